@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(adit VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(ADIT_BUILD_TESTS "Build the tests" ON)
+option(ADIT_WERROR "Treat warnings as errors" ON)
+
+# GCC 12 reports overlaps that cannot happen in `"literal" + std::string` (GCC bug 105329).
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    $<$<BOOL:${ADIT_WERROR}>:-Werror>)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+
+# Each folder uses only those before it.
+foreach(folder schemas base change config trail ddlgen publish mine apply console)
+  add_subdirectory(${folder})
+endforeach()
+
+install(TARGETS adit)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(ADIT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
