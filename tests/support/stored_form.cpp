@@ -1,0 +1,69 @@
+#include "tests/support/stored_form.hpp"
+
+#include <cstdlib>
+
+namespace adit::test {
+
+namespace {
+
+// Whether PostgreSQL takes the bytes as text: UTF-8 without NUL, overlong forms or surrogates.
+bool is_clean_text(const std::string& bytes) {
+  for (size_t at = 0; at < bytes.size();) {
+    const auto lead = static_cast<unsigned char>(bytes[at++]);
+    if (lead == 0 || (lead >= 0x80 && lead < 0xc2) || lead > 0xf4) return false;
+    if (lead < 0x80) continue;
+    const int following = lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3;
+    unsigned code = lead & (0x3fU >> following);
+    for (int count = 0; count < following; ++count, ++at) {
+      if (at == bytes.size() || (bytes[at] & 0xc0) != 0x80) return false;
+      code = code << 6 | (bytes[at] & 0x3fU);
+    }
+    const unsigned least = following == 1 ? 0x80 : following == 2 ? 0x800 : 0x10000;
+    if (code < least || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return false;
+  }
+  return true;
+}
+
+// PostgreSQL's shortest decimal is not always the shortest, so a float's text is read and spelled again.
+Value nearest_double(const std::string& decimal) {
+  return {Kind::real, spell_real(std::strtod(decimal.c_str(), nullptr))};
+}
+
+Value postgres_in_sqlite(const Value& value) {
+  switch (value.kind) {
+    case Kind::boolean: return {Kind::integer, value.text == "t" ? "1" : "0"};
+    case Kind::real: return value.text == "NaN" ? Value{Kind::text, "NaN"} : nearest_double(value.text);
+    case Kind::decimal: return {Kind::text, value.text};
+    default: return value;
+  }
+}
+
+// A value that its column cannot hold keeps its own kind, and so equals nothing found there.
+Value sqlite_in_typed_column(const Value& value, Kind column) {
+  if (column == Kind::text) {
+    const bool as_hex = value.kind == Kind::text && !is_clean_text(value.text);
+    return {Kind::text, as_hex ? spell_blob(value.text) : value.text};
+  }
+  if (column == Kind::decimal && (value.kind == Kind::integer || value.kind == Kind::real)) {
+    return {Kind::decimal, without_exponent(value.text)};
+  }
+  return value;
+}
+
+}  // namespace
+
+Value StoredForm::expected(const Value& source_value) const {
+  if (source_value.kind == Kind::null) return source_value;
+  if (source == Engine::sqlite) {
+    return store == Store::sqlite ? source_value : sqlite_in_typed_column(source_value, column);
+  }
+  return store == Store::sqlite ? postgres_in_sqlite(source_value) : Value{column, source_value.text};
+}
+
+Value StoredForm::found(const Value& stored_value) const {
+  const bool respell =
+      source == Engine::sqlite && store == Store::postgres && stored_value.kind == Kind::real;
+  return respell ? nearest_double(stored_value.text) : stored_value;
+}
+
+}  // namespace adit::test
