@@ -17,7 +17,8 @@ struct TableName {
   std::string schema;
   std::string name;
 
-  auto operator<=>(const TableName&) const = default;
+  bool operator==(const TableName&) const = default;
+  bool operator<(const TableName& other) const { return quoted() < other.quoted(); }
 
   // `"schema"."name"`, for SQL.
   std::string quoted() const;
