@@ -1,0 +1,81 @@
+#include "base/database_url.hpp"
+
+#include <fmt/core.h>
+#include <libpq-fe.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace adit {
+namespace {
+
+constexpr size_t nowhere = std::string::npos;
+constexpr const char* url_forms = "write sqlite:PATH or postgresql://user@host:port/database";
+
+/// Returns where the text after the secret now begins.
+size_t mask(std::string& text, size_t begin, size_t end) {
+  const std::string_view secret = std::string_view(text).substr(begin, end - begin);
+  if (secret.starts_with("${") && secret.find('}') == secret.size() - 1) return begin + secret.size();
+  text.replace(begin, secret.size(), "***");
+  return begin + 3;
+}
+
+void check_with_libpq(const std::string& url, const std::string& shown) {
+  char* complaint = nullptr;
+  PQconninfoOption* options = PQconninfoParse(url.c_str(), &complaint);
+  // libpq quotes the URL, or the part of it that it dislikes, so its words are safe only up to there.
+  std::string reason(trim(complaint != nullptr ? complaint : ""));
+  if (url != shown) reason.resize(std::min(reason.size(), reason.find(": \"")));
+  PQfreemem(complaint);
+  // libpq ends the password at the first @ or /, and would name the rest of it as a host in its errors.
+  const size_t authority = url.find("://") + 3;
+  const size_t last_at = url.rfind('@', url.find('?', url.find('/', authority)));
+  if (url != shown && last_at != nowhere && url.find_first_of("@/", authority) < last_at) {
+    reason = "its password holds @ or /, which must be written %40 and %2F";
+  }
+  PQconninfoFree(options);
+  if (options == nullptr || !reason.empty()) {
+    throw Error(Fault::BadUrl, fmt::format("{} is not a valid URL: {}", shown, reason), url_forms);
+  }
+}
+
+}  // namespace
+
+DatabaseUrl DatabaseUrl::parse(const std::string& text, const Path& folder) {
+  const size_t colon = text.find(':');
+  const std::string scheme = lower(text.substr(0, colon));
+  const std::string rest = colon == nowhere ? "" : text.substr(colon + 1);
+  if (scheme == "sqlite" && !rest.empty()) {
+    if (rest == ":memory:") {
+      throw Error(Fault::BadUrl, "an in-memory database cannot be shared between processes", "name a file");
+    }
+    const std::string path = (folder / rest).lexically_normal();
+    return {"sqlite", path, "sqlite:" + path};
+  }
+  if ((scheme == "postgresql" || scheme == "postgres") && rest.starts_with("//")) {
+    const std::string url = scheme + ":" + rest;
+    check_with_libpq(url, mask_secrets(url));
+    return {"postgresql", url, mask_secrets(url)};
+  }
+  throw Error(Fault::BadUrl, fmt::format("'{}' is not a database URL that Adit knows", mask_secrets(text)),
+              suggestion(scheme, {"postgresql", "postgres"}) + url_forms);
+}
+
+std::string mask_secrets(std::string_view url) {
+  std::string text(url);
+  if (lower(text).starts_with("sqlite:")) return text;
+  constexpr std::string_view key = "password=";
+  for (size_t at = lower(text).find(key); at != nowhere; at = lower(text).find(key, at)) {
+    at = mask(text, at + key.size(), text.find('&', at));
+  }
+  const size_t slashes = text.find("//");
+  const size_t user = slashes == nowhere ? 0 : slashes + 2;
+  const size_t colon = text.find(':', user);
+  // An @ in a parameter, after the path, belongs to no password.
+  const size_t query = text.find('?', text.find('/', user));
+  const size_t at = text.find('=', query) < text.rfind('@') ? text.rfind('@', query) : text.rfind('@');
+  if (at != nowhere && colon < at) mask(text, colon + 1, at);
+  return text;
+}
+
+}  // namespace adit

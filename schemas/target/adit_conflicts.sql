@@ -1,0 +1,14 @@
+CREATE TABLE adit_conflicts (
+  id bigint NOT NULL,
+  pipeline text NOT NULL,
+  commit_scn bigint NOT NULL,
+  source_table text NOT NULL,
+  kind text NOT NULL,
+  detail text NOT NULL,
+  resolution text,
+  change_seq bigint NOT NULL,
+  source_schema text NOT NULL,
+  stage_row text NOT NULL,
+  PRIMARY KEY (id),
+  CONSTRAINT adit_made CHECK (1 = 1)
+)
