@@ -1,0 +1,142 @@
+#include "config/config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace adit {
+namespace {
+
+size_t choose(const AuditRule& rule, const std::vector<std::string>& words) {
+  const auto found = std::ranges::find(words, rule.value);
+  if (found != words.end()) return found - words.begin();
+  throw Error(Fault::Syntax, fmt::format("{} cannot be '{}'", rule.keyword, rule.value),
+              "write " + join(words, " or "));
+}
+
+/// From the widest scope that takes in a table to the narrowest.
+std::array<TableName, 3> scopes_of(const TableName& table) {
+  return {TableName{}, TableName{table.schema, ""}, table};
+}
+
+}  // namespace
+
+std::vector<std::string> audit_keywords() {
+  std::vector<std::string> keywords = {"INSERT",   "UPDATE",        "DELETE",
+                                       "TRUNCATE", "OLDCOL_PREFIX", "NEWCOL_PREFIX"};
+  for (const MetadataColumn& column : metadata_columns) keywords.emplace_back(column.keyword);
+  return keywords;
+}
+
+void apply_rule(const AuditRule& rule, StageRules& rules) {
+  const auto yes = [&] { return choose(rule, {"YES", "NO"}) == 0; };
+  if (rule.keyword == "INSERT") {
+    rules.inserts = yes();
+  } else if (rule.keyword == "DELETE") {
+    rules.deletes = yes();
+  } else if (rule.keyword == "TRUNCATE") {
+    rules.truncations = yes();
+  } else if (rule.keyword == "UPDATE") {
+    constexpr std::array images = {UpdateImages::Both, UpdateImages::None, UpdateImages::Old,
+                                   UpdateImages::New};
+    rules.updates = images.at(choose(rule, {"YES", "NO", "OLD", "NEW"}));
+  } else if (rule.keyword == "OLDCOL_PREFIX") {
+    rules.old_prefix = rule.value;
+  } else if (rule.keyword == "NEWCOL_PREFIX") {
+    rules.new_prefix = rule.value;
+  } else {
+    const auto* column = std::ranges::find(metadata_columns, rule.keyword, &MetadataColumn::keyword);
+    if (rule.value.empty() && column->presence == MetadataColumn::Presence::Always) {
+      throw Error(Fault::BadRule, rule.keyword + " is part of the stage table's key and cannot be removed",
+                  "give it a name instead of '-'");
+    }
+    rules.metadata_names[rule.keyword] = rule.value;
+  }
+}
+
+void check_stage_rules(const StageRules& rules, const std::string& table) {
+  if (rules.updates == UpdateImages::Both && same_ignoring_case(rules.old_prefix, rules.new_prefix)) {
+    throw Error(Fault::BadRule,
+                fmt::format("{} would keep both images of an update with {}, so their columns would collide",
+                            table, rules.old_prefix.empty() ? "no prefix" : "the same prefix"),
+                "give OLDCOL_PREFIX and NEWCOL_PREFIX different values, or first keep one image with "
+                "CDCAUDIT … UPDATE NEW");
+  }
+  std::set<std::string> names;
+  for (const MetadataColumn& column : metadata_columns) {
+    const std::string name = upper(rules.name_of(column, true));
+    if (name.empty() || names.insert(name).second) continue;
+    throw Error(Fault::BadRule, fmt::format("{} would have two stage columns named {}", table, name),
+                "choose another name, or first rename the other column");
+  }
+}
+
+NameIndex Config::name_index() const {
+  if (!settings.has("MINE_DATABASE")) return NameIndex();
+  try {
+    const DatabaseUrl source = settings.source();
+    return NameIndex(source.engine == "sqlite" ? Path(source.address).stem() : "");
+  } catch (const Error&) {
+    return NameIndex();  // The URL needs an environment that only mine has; whoever connects reports it.
+  }
+}
+
+Rules::Rules(const Config& config, const NameIndex& names) {
+  for (size_t place = 0; place < config.selections.size(); ++place) {
+    const Selection& selection = config.selections[place];
+    if (const auto scope = names.find(selection.subject))
+      selections_.emplace(*scope, std::pair(place, selection));
+  }
+  for (const AuditRule& rule : config.audit_rules) {
+    if (const auto scope = names.find(rule.subject)) audit_rules_.emplace(*scope, rule);
+  }
+}
+
+bool Rules::prepares(const TableName& table) const {
+  const std::pair<size_t, Selection>* latest = nullptr;
+  for (const TableName& scope : scopes_of(table)) {
+    for (auto [line, end] = selections_.equal_range(scope); line != end; ++line) {
+      if (latest == nullptr || line->second.first > latest->first) latest = &line->second;
+    }
+  }
+  return latest != nullptr && latest->second.prepare;
+}
+
+bool Rules::loads(const TableName& table) const {
+  return std::ranges::any_of(scopes_of(table), [&](const TableName& scope) {
+    const auto [first, last] = selections_.equal_range(scope);
+    return std::any_of(first, last, [](const auto& line) { return line.second.second.load; });
+  });
+}
+
+std::map<TableName, bool> Rules::scope() const {
+  std::map<TableName, bool> named;
+  for (const auto& line : selections_) {
+    if (!line.first.schema.empty()) named[line.first] = prepares(line.first);
+  }
+  return named;
+}
+
+StageRules Rules::stage_rules(const TableName& table) const {
+  StageRules rules;
+  for (const TableName& scope : scopes_of(table)) {
+    for (auto [line, end] = selections_.equal_range(scope); line != end; ++line) {
+      const TableName& rename = line->second.second.rename;
+      if (line->second.second.no_ddl) rules.follows_ddl = false;
+      if (rename.schema.empty()) continue;
+      rules.schema = rename.schema;
+      rules.table = rename.table;
+    }
+    for (auto [line, end] = audit_rules_.equal_range(scope); line != end; ++line)
+      apply_rule(line->second, rules);
+  }
+  check_stage_rules(rules, table.text());
+  return rules;
+}
+
+}  // namespace adit

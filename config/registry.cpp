@@ -1,0 +1,189 @@
+#include "config/registry.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "base/error.hpp"
+#include "change/table_json.hpp"
+
+namespace adit {
+namespace {
+
+using nlohmann::json;
+
+constexpr int format_version = 1;
+
+int64_t random_number() {
+  std::random_device random;
+  return std::uniform_int_distribution<int64_t>(1)(random);
+}
+
+Registry decode(const json& stored) {
+  Registry registry;
+  stored.at("pipeline").get_to(registry.pipeline);
+  stored.at("source").get_to(registry.source);
+  stored.at("token").get_to(registry.token);
+  stored.at("scope").get_to(registry.scope);
+  const json& start = stored.at("start");
+  registry.start = {start.at("epoch").get<uint32_t>(), start.at("log").get<int64_t>(),
+                    start.at("detail").get<std::string>()};
+  for (const json& entry : stored.at("tables")) {
+    CapturedTable& table = registry.tables.emplace_back();
+    entry.at("table").get_to(table.table);
+    entry.at("load_requests").get_to(table.load_requests);
+    entry.at("whole").get_to(table.whole);
+    entry.at("from").get_to(table.from);
+    if (entry.contains("until")) table.until = entry.at("until").get<int64_t>();
+  }
+  return registry;
+}
+
+json encode(const Registry& registry) {
+  json tables = json::array();
+  for (const CapturedTable& table : registry.tables) {
+    tables.push_back({{"table", table.table},
+                      {"from", table.from},
+                      {"load_requests", table.load_requests},
+                      {"whole", table.whole}});
+    if (table.until) tables.back()["until"] = *table.until;
+  }
+  const SourcePosition& start = registry.start;
+  return {{"version", format_version},
+          {"pipeline", registry.pipeline},
+          {"source", registry.source},
+          {"token", registry.token},
+          {"scope", registry.scope},
+          {"start", {{"epoch", start.epoch}, {"log", start.log}, {"detail", start.detail}}},
+          {"tables", std::move(tables)}};
+}
+
+/// Moving a pipeline is fine. It is a second user of one identity only while the first is still there.
+void check_owner(const json& stored, const Path& ddc_file, const Path& path) {
+  const auto elsewhere = [](const Path& recorded, const Path& own) {
+    std::error_code absent;
+    return std::filesystem::exists(recorded, absent) && !std::filesystem::equivalent(recorded, own, absent);
+  };
+  const Path original = stored.at("registry_file").get<std::string>();
+  if (elsewhere(original, path) &&
+      read_file(original).value_or("").find(stored.at("pipeline").get<std::string>()) != std::string::npos) {
+    throw Error(Fault::Identity,
+                fmt::format("{} is a copy of {}, and two pipelines cannot share one identity",
+                            path.parent_path().string(), original.parent_path().string()),
+                "delete the copy to start a new pipeline, or the original if the pipeline has moved");
+  }
+  const Path owner = stored.at("ddc_file").get<std::string>();
+  if (elsewhere(owner, ddc_file)) {
+    throw Error(Fault::Identity,
+                fmt::format("{} belongs to the pipeline {}", path.parent_path().string(), owner.string()),
+                "give this DDC file a DATA_DIR of its own, or delete the other file if this one replaces it");
+  }
+}
+
+}  // namespace
+
+const CapturedTable* Registry::find(TableId id) const {
+  const size_t index = static_cast<size_t>(id) - 1;
+  return index < tables.size() ? &tables[index] : nullptr;
+}
+
+const CapturedTable* Registry::latest(const TableName& prepared_as) const {
+  const auto found = std::find_if(tables.rbegin(), tables.rend(), [&](const CapturedTable& entry) {
+    return entry.table.prepared_as == prepared_as;
+  });
+  return found == tables.rend() ? nullptr : &*found;
+}
+
+bool Registry::continues_another(TableId id) const {
+  const TableName& name = find(id)->table.prepared_as;
+  return std::ranges::any_of(tables, [&](const CapturedTable& entry) {
+    return entry.table.id < id && entry.table.prepared_as == name;
+  });
+}
+
+bool Registry::captures(uint64_t object) const {
+  return std::ranges::any_of(
+      tables, [&](const CapturedTable& entry) { return entry.active() && entry.table.object == object; });
+}
+
+bool Registry::in_scope(const TableName& table) const {
+  auto found = scope.find(table);
+  if (found == scope.end()) found = scope.find({table.schema, ""});
+  return found != scope.end() && found->second;
+}
+
+bool Registry::is_empty() const {
+  return std::ranges::none_of(tables, &CapturedTable::active) &&
+         std::ranges::none_of(scope, [](const auto& named) { return named.second; });
+}
+
+CapturedTable& Registry::add(Table table, int64_t from, bool load) {
+  table.id = static_cast<TableId>(tables.size() + 1);
+  if (const CapturedTable* earlier = latest(table.prepared_as); earlier != nullptr && earlier->active()) {
+    at(earlier->table.id).until = from;
+  }
+  if (load) table.state.phase = CaptureState::Phase::AwaitingLoad;
+  tables.push_back({std::move(table), from, std::nullopt, load ? 1U : 0U});
+  return tables.back();
+}
+
+void Registry::add_names(NameIndex& names) const {
+  for (const CapturedTable& entry : tables) names.add(entry.table.prepared_as);
+  for (const auto& named : scope) names.add(named.first);
+}
+
+Table Registry::with_current_rules(Table table) const {
+  if (const CapturedTable* entry = find(table.id)) table.rules = entry->table.rules;
+  return table;
+}
+
+void Registry::take_rules(const Rules& rules) {
+  for (CapturedTable& entry : tables) {
+    // An unprepared table has lost its RENAME TO with its PREPARE line, and its backlog still needs it.
+    if (rules.prepares(entry.table.prepared_as))
+      entry.table.rules = rules.stage_rules(entry.table.prepared_as);
+  }
+}
+
+RegistryFile::RegistryFile(const Settings& settings)
+    : ddc_file_(settings.ddc_file()), path_(settings.data_dir() / "pipeline.json") {}
+
+FileLock RegistryFile::lock() const {
+  if (!std::filesystem::is_directory(path_.parent_path())) {
+    make_folders(path_.parent_path());
+    // The trail holds the source's rows.
+    std::filesystem::permissions(path_.parent_path(), std::filesystem::perms::owner_all);
+  }
+  return FileLock::wait_for(path_.parent_path() / "pipeline.lock");
+}
+
+bool RegistryFile::exists() const {
+  return std::filesystem::exists(path_);
+}
+
+Registry RegistryFile::load() {
+  stamp_ = file_stamp(path_);
+  const std::optional<std::string> text = read_file(path_);
+  if (!text) return {.pipeline = fmt::format("{:016x}", random_number()), .token = random_number()};
+  try {
+    const json stored = json::parse(*text);
+    require_version(stored.at("version").get<int64_t>(), format_version, path_.string());
+    check_owner(stored, ddc_file_, path_);
+    return decode(stored);
+  } catch (const json::exception& error) {
+    throw_malformed(fmt::format("{} is damaged ({})", path_.string(), error.what()));
+  }
+}
+
+void RegistryFile::save(const Registry& registry) {
+  json stored = encode(registry);
+  stored["ddc_file"] = ddc_file_.string();
+  stored["registry_file"] = path_.string();
+  const std::string text = stored.dump() + "\n";
+  if (read_file(path_) != text) replace_file(path_, text);
+  stamp_ = file_stamp(path_);
+}
+
+}  // namespace adit

@@ -1,0 +1,182 @@
+#include "config/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace adit {
+namespace {
+
+using Type = Setting::Type;
+
+constexpr Setting settings[] = {
+    {"MINE_DATABASE", Type::Database, "", "The source: `sqlite:PATH` or `postgresql://…`."},
+    {"APPLY_DATABASE", Type::Database, "",
+     "The target; unset, nothing is applied. `APPLY2.APPLY_DATABASE` adds a second apply process.", "", true},
+    {"DATA_DIR", Type::Folder, "",
+     "Trail, state and logs. By default the DDC file's name with `.adit` for `.ddc`."},
+    {"CSV_DIR", Type::Folder, "", "Where mine writes CSV files; unset, it writes none."},
+    {"CSV_FORMAT", Type::Word, "TABLE", "The layout of CSV files.", "TABLE"},
+    {"CSV_FILE_AGE", Type::Duration, "5s",
+     "How long a running mine gathers changes before its CSV files appear."},
+    {"CSV_FILE_SIZE", Type::Size, "256MB", "The CSV files appear sooner once together they hold this much."},
+    {"TRAIL_FILE_SIZE", Type::Size, "64MB",
+     "Mine starts a new trail file at the first commit past this size."},
+    {"TRAIL_MAX_SIZE", Type::Size, "20GB",
+     "Mine waits for its readers, and the source keeps its log, while the full trail files hold this much."},
+    {"LOCK_WAIT", Type::Duration, "30s",
+     "How long PREPARE and UNPREPARE keep trying for a lock on the source."},
+};
+
+const Setting& setting_of(std::string_view key) {
+  const std::string name = upper(key.substr(key.find('.') + 1));
+  const auto* found = std::ranges::find(settings, name, &Setting::name);
+  if (found != std::end(settings)) return *found;
+  std::vector<std::string> names;
+  for (const Setting& setting : settings) names.emplace_back(setting.name);
+  throw Error(Fault::Syntax, "there is no setting " + name,
+              suggestion(name, names) + "SHOW ALL lists the settings");
+}
+
+struct Unit {
+  std::string_view name;
+  int64_t factor;
+};
+
+int64_t quantity(const std::string& key, const std::string& text, std::initializer_list<Unit> units,
+                 const char* example) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<int64_t> number = to_integer(text.substr(0, digits));
+  for (const Unit& unit : units) {
+    if (number && *number <= 1'000'000 &&
+        same_ignoring_case(trim(std::string_view(text).substr(digits)), unit.name)) {
+      return *number * unit.factor;
+    }
+  }
+  throw Error(Fault::BadSetting, fmt::format("{} cannot be '{}'", key, text),
+              fmt::format("write a whole number up to 1000000 and a unit, such as {}", example));
+}
+
+}  // namespace
+
+std::span<const Setting> all_settings() {
+  return settings;
+}
+
+std::string setting_key(std::string_view process, std::string_view name) {
+  const Setting& setting = setting_of(name);
+  const std::string owner = upper(process);
+  if (owner.empty() || owner == "*" || owner == "APPLY" || (owner == "MINE" && !setting.per_apply)) {
+    return std::string(setting.name);
+  }
+  if (!setting.per_apply) {
+    throw Error(Fault::Syntax, fmt::format("{} has one value for the whole pipeline", setting.name),
+                fmt::format("leave out '{}.'", process));
+  }
+  if (!owner.starts_with("APPLY") || owner.size() > 32 ||
+      owner.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos) {
+    throw Error(Fault::Syntax, fmt::format("{} cannot be the name of an apply process", process),
+                "use APPLY followed by up to 27 letters or digits, such as APPLY2");
+  }
+  return fmt::format("{}.{}", owner, setting.name);
+}
+
+void Settings::set(const std::string& key, const std::string& value) {
+  Settings changed = *this;
+  changed.values_[key] = value;
+  const Setting& setting = setting_of(key);
+  if (value.empty()) {
+    changed.values_.erase(key);
+  } else if (value.find("${") != std::string::npos) {
+    // Checked when it is used.
+  } else if (setting.type == Type::Database) {
+    changed.database(key);
+  } else if (setting.type == Type::Size) {
+    changed.size(key);
+  } else if (setting.type == Type::Duration) {
+    changed.duration(key);
+  } else if (setting.type == Type::Word &&
+             fmt::format(", {}, ", setting.words).find(", " + upper(value) + ", ") == std::string::npos) {
+    throw Error(Fault::BadSetting, fmt::format("{} cannot be '{}'", key, value),
+                fmt::format("use {}", setting.words));
+  }
+  *this = std::move(changed);
+}
+
+std::vector<std::pair<std::string, std::string>> Settings::shown() const {
+  std::vector<std::pair<std::string, std::string>> lines;
+  for (const Setting& setting : settings) {
+    const auto show = [&](const std::string& key) {
+      lines.emplace_back(key,
+                         setting.type == Type::Database ? mask_secrets(unexpanded(key)) : unexpanded(key));
+    };
+    show(std::string(setting.name));
+    for (const auto& entry : values_) {
+      if (entry.first.ends_with(fmt::format(".{}", setting.name))) show(entry.first);
+    }
+  }
+  return lines;
+}
+
+std::string Settings::unexpanded(const std::string& key) const {
+  if (const auto found = values_.find(key); found != values_.end()) return found->second;
+  if (key != "DATA_DIR") return std::string(setting_of(key).fallback);
+  return (ddc_file_.extension() == ".ddc" ? ddc_file_.stem() : ddc_file_.filename()).string() + ".adit";
+}
+
+std::string Settings::value(const std::string& key) const {
+  std::string text = unexpanded(key);
+  for (size_t at = text.find("${"); at != std::string::npos; at = text.find("${", at)) {
+    const size_t end = text.find('}', at);
+    if (end == std::string::npos) throw Error(Fault::BadSetting, key + " has a ${ without its }", "close it");
+    const std::string name = text.substr(at + 2, end - at - 2);
+    const char* content = std::getenv(name.c_str());
+    if (content == nullptr) {
+      throw Error(Fault::BadSetting,
+                  fmt::format("{} uses ${{{}}}, which is not in the environment", key, name),
+                  "export it before running adit");
+    }
+    text.replace(at, end + 1 - at, content);
+    at += std::string_view(content).size();
+  }
+  return text;
+}
+
+DatabaseUrl Settings::database(const std::string& key) const {
+  if (!has(key)) {
+    throw Error(Fault::NotConfigured, fmt::format("{} is not set in {}", key, ddc_file_.string()),
+                fmt::format("run SET {0} sqlite:PATH or SET {0} postgresql://user@host/database", key));
+  }
+  return DatabaseUrl::parse(value(key), ddc_file_.parent_path());
+}
+
+Path Settings::folder(const std::string& key) const {
+  // The empty last part gives every spelling one trailing slash, which parent_path removes.
+  return (ddc_file_.parent_path() / value(key) / "").lexically_normal().parent_path();
+}
+
+uint64_t Settings::size(const std::string& key) const {
+  return quantity(key, value(key), {{"KB", 1 << 10}, {"MB", 1 << 20}, {"GB", 1 << 30}}, "512KB, 64MB or 2GB");
+}
+
+Milliseconds Settings::duration(const std::string& key) const {
+  return Milliseconds(quantity(key, value(key),
+                               {{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}},
+                               "200ms, 30s, 5m or 2h"));
+}
+
+std::vector<std::string> Settings::applies() const {
+  std::vector<std::string> names;
+  if (has("APPLY_DATABASE")) names.emplace_back("APPLY");
+  for (const auto& entry : values_) {
+    if (entry.first.ends_with(".APPLY_DATABASE"))
+      names.push_back(entry.first.substr(0, entry.first.find('.')));
+  }
+  return names;
+}
+
+}  // namespace adit
