@@ -1,0 +1,2 @@
+adit_library(trail SOURCES block.cpp folder.cpp load.cpp reader.cpp record.cpp recovery.cpp status.cpp writer.cpp
+             PUBLIC adit_change)

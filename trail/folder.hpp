@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+
+/// The trail: committed transactions in commit order, in files. docs/trail.md specifies the bytes.
+namespace adit::trail {
+
+/// Where the parts of one pipeline's trail lie.
+class Folder {
+ public:
+  Folder(const Path& data_dir, std::string pipeline)
+      : root_(data_dir / "trail"), pipeline_(std::move(pipeline)) {}
+
+  const std::string& pipeline() const { return pipeline_; }
+
+  Path stream() const { return root_ / "streams" / "cdc"; }
+  Path file(uint32_t number) const;
+  /// The numbers of the files that exist, rising.
+  std::vector<uint32_t> files() const;
+
+  /// A load stream's one file. It appears when the load has finished or been cancelled.
+  Path load_file(uint32_t stream) const;
+  /// The numbers of the load streams that have a folder, rising.
+  std::vector<uint32_t> load_streams() const;
+
+  /// The size of all files but the newest, which is what readers can free.
+  uint64_t backlog_size() const;
+
+  const Path& root() const { return root_; }
+  Path mine_status() const { return root_ / "s_status" / "cdc.fcs"; }
+  Path reader_status(const std::string& reader) const { return root_ / "t_status" / reader / "cdc.fcs"; }
+
+  /// Deletes the files that every reader has passed: those named, and any that has ever acknowledged.
+  /// With no reader at all it deletes nothing. One process at a time may call it.
+  void purge(std::vector<std::string> readers) const;
+
+ private:
+  Path root_;
+  std::string pipeline_;
+};
+
+}  // namespace adit::trail
