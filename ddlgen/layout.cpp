@@ -1,0 +1,163 @@
+#include "ddlgen/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/checksum.hpp"
+#include "base/text.hpp"
+#include "ddlgen/widening.hpp"
+
+namespace adit {
+namespace {
+
+using Role = StageColumn::Role;
+
+/// The spelling that unquoted SQL finds.
+std::string fold(const std::string& wanted) {
+  std::string name = lower(wanted);
+  for (char& c : name) {
+    const bool allowed =
+        (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || static_cast<unsigned char>(c) >= 0x80;
+    if (!allowed) c = '_';
+  }
+  return name.empty() || (name[0] >= '0' && name[0] <= '9') ? "_" + name : name;
+}
+
+/// The folded name if it fits and is free. Otherwise as much of it as fits before a suffix that depends
+/// on the exact name wanted, so that it is the same in every target and on every run.
+template <typename IsTaken>
+std::string choose_name(const std::string& wanted, const Dialect& dialect, const IsTaken& is_taken) {
+  const std::string folded = fold(wanted);
+  if (folded.size() <= dialect.max_name_bytes && !is_taken(folded)) return folded;
+  constexpr size_t suffix_size = 7;
+  const std::string_view stem = cut_to(folded, dialect.max_name_bytes - suffix_size);
+  for (uint64_t seed = 0;; ++seed) {
+    std::string name = fmt::format("{}_{:06x}", stem, checksum(wanted, seed) >> 40);
+    if (!is_taken(name)) return name;
+  }
+}
+
+TableName wanted_name(const Table& table, const Dialect& dialect) {
+  TableName name = table.prepared_as;
+  if (!table.rules.schema.empty()) name.schema = table.rules.schema;
+  if (!table.rules.table.empty()) name.table = table.rules.table;
+  if (!table.has_schemas && same_ignoring_case(name.schema, table.prepared_as.schema)) name.schema.clear();
+  if (!dialect.has_schemas && !name.schema.empty()) name = {"", name.schema + "_" + name.table};
+  return name;
+}
+
+Type metadata_type(Form form) {
+  return {form == Form::Int64 ? Kind::Int64 : form == Form::TimestampTz ? Kind::TimestampTz : Kind::Text};
+}
+
+/// The live columns, as yet without names.
+std::vector<StageColumn> wanted_columns(const Table& table, const Dialect& dialect, bool one_image) {
+  std::vector<StageColumn> columns;
+  for (const MetadataColumn& metadata : metadata_columns) {
+    const std::string name = table.rules.name_of(metadata, table.values_can_lack);
+    if (name.empty()) continue;
+    columns.push_back(
+        {Role::Metadata, 0, std::string(metadata.keyword), lower(name), "", metadata_type(metadata.form)});
+  }
+  for (const Column& column : table.columns) {
+    Type type = column.type;
+    if (table.engine != dialect.name) type.native.clear();
+    if (!one_image)
+      columns.push_back(
+          {Role::Old, column.id, column.name, lower(table.rules.old_prefix) + column.name, "", type});
+    columns.push_back(
+        {Role::New, column.id, column.name, lower(table.rules.new_prefix) + column.name, "", type});
+  }
+  return columns;
+}
+
+/// Column ids mean nothing across a table that was prepared or made again; then names must do.
+std::tuple<Role, uint32_t, std::string> identity(const StageColumn& column, bool by_id) {
+  if (by_id && column.role != Role::Metadata) return {column.role, column.source_id, ""};
+  return {column.role, 0, column.source_name};
+}
+
+/// Continues each existing column that can hold the wanted one, and appends the rest.
+void merge(std::vector<StageColumn>& columns, std::vector<StageColumn> wanted, bool by_id,
+           const Dialect& dialect) {
+  std::map<std::tuple<Role, uint32_t, std::string>, size_t> existing;
+  for (size_t index = 0; index < columns.size(); ++index) {
+    StageColumn& column = columns[index];
+    const auto [entry, is_first] = existing.try_emplace(identity(column, by_id), index);
+    if (column.live) entry->second = index;
+    column.live = false;
+    if (!by_id) column.source_id = 0;
+  }
+  for (StageColumn& column : wanted) {
+    const auto found = existing.find(identity(column, by_id));
+    const std::optional<Type> type =
+        found == existing.end() ? std::nullopt : widened(columns[found->second].type, column.type, dialect);
+    if (!type) {
+      columns.push_back(std::move(column));
+      continue;
+    }
+    StageColumn& old = columns[found->second];
+    column.type = *type;
+    if (old.wanted == column.wanted) column.name = old.name;
+    old = std::move(column);
+  }
+}
+
+/// Live columns choose first, so that ETL SQL finds today's values under the name that it expects.
+void name_columns(std::vector<StageColumn>& columns, const Dialect& dialect) {
+  const auto rank = [](const StageColumn* column) {
+    if (!column->live) return 4;
+    if (!column->name.empty()) return 0;
+    if (column->role == Role::Metadata) return 1;
+    return fold(column->wanted) == column->wanted ? 2 : 3;
+  };
+  std::vector<StageColumn*> order;
+  order.reserve(columns.size());
+  for (StageColumn& column : columns) order.push_back(&column);
+  std::ranges::stable_sort(order, {}, rank);
+
+  // PostgreSQL's system columns are avoided everywhere, so that all targets use the same names.
+  std::set<std::string> taken = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
+  const auto is_taken = [&](const std::string& name) { return taken.contains(name); };
+  for (StageColumn* column : order) {
+    if (column->name.empty() || is_taken(column->name))
+      column->name = choose_name(column->wanted, dialect, is_taken);
+    taken.insert(column->name);
+  }
+}
+
+}  // namespace
+
+const StageColumn& Layout::column(Metadata metadata) const {
+  const std::string_view keyword = metadata_columns.at(static_cast<size_t>(metadata)).keyword;
+  return *std::ranges::find_if(columns, [&](const StageColumn& column) {
+    return column.live && column.role == Role::Metadata && column.source_name == keyword;
+  });
+}
+
+Layout lay_out(const Table& table, const Dialect& dialect, const Layout* previous,
+               const std::set<TableName>& taken) {
+  Layout layout{table.id, table.prepared_as, table.name, wanted_name(table, dialect)};
+  if (previous != nullptr && previous->wanted == layout.wanted) {
+    layout.name = previous->name;
+  } else {
+    if (!layout.wanted.schema.empty()) {
+      layout.name.schema =
+          choose_name(layout.wanted.schema, dialect, [](const std::string&) { return false; });
+    }
+    layout.name.table = choose_name(layout.wanted.table, dialect, [&](const std::string& name) {
+      return taken.contains({layout.name.schema, name});
+    });
+  }
+  layout.one_image = same_ignoring_case(table.rules.old_prefix, table.rules.new_prefix);
+  if (previous != nullptr) layout.columns = previous->columns;
+  merge(layout.columns, wanted_columns(table, dialect, layout.one_image),
+        previous != nullptr && previous->table == table.id, dialect);
+  name_columns(layout.columns, dialect);
+  return layout;
+}
+
+}  // namespace adit

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "change/table.hpp"
+#include "ddlgen/dialect.hpp"
+
+namespace adit {
+
+struct StageColumn {
+  enum class Role { Metadata, Old, New };
+
+  Role role = Role::Metadata;
+  /// The source column's id and name; for metadata, 0 and the CDCAUDIT keyword.
+  uint32_t source_id = 0;
+  std::string source_name;
+  /// The name that the rules ask for, and the name that it has in the target.
+  std::string wanted;
+  std::string name;
+  Type type;
+  /// False once its source column, or its rule, is gone. It keeps its old rows and gets NULL in new ones.
+  bool live = true;
+
+  bool operator==(const StageColumn&) const = default;
+};
+
+/// A stage table's shape, and where each of its columns comes from.
+struct Layout {
+  TableId table{};
+  TableName prepared_as;
+  /// The source table's name now.
+  TableName source;
+  /// The name that the rules ask for, and the name that it has. An empty schema is the default one.
+  TableName wanted;
+  TableName name;
+  /// Whether there are no Old columns, and the New ones take whichever image a change has.
+  bool one_image = false;
+  /// In the table's order. A later layout only appends, so an index keeps its meaning.
+  std::vector<StageColumn> columns;
+
+  bool operator==(const Layout&) const = default;
+
+  /// The live column for that metadata, which must have one.
+  const StageColumn& column(Metadata metadata) const;
+};
+
+/// The layout for a table's definition and rules. `previous` is the layout that its stage table has
+/// now, if any: names stay where they can, types only widen, and no column is dropped. `taken` has the
+/// names of the pipeline's other stage tables.
+Layout lay_out(const Table& table, const Dialect& dialect, const Layout* previous = nullptr,
+               const std::set<TableName>& taken = {});
+
+/// The form in which a target stores a layout. It carries a version.
+std::string encode_layout(const Layout& layout);
+Layout decode_layout(std::string_view text);
+
+}  // namespace adit

@@ -1,0 +1,59 @@
+#include "ddlgen/limits.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+
+namespace adit {
+namespace {
+
+// PostgreSQL's row format. A longer value of variable size can always move out of the row.
+constexpr size_t row_header = 23;
+constexpr size_t shortest_value = 2;
+constexpr size_t longest_inline_value = 24;
+
+size_t round_up(size_t size, size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+size_t row_bytes(const Layout& layout, const StageRules& rules, size_t variable_value) {
+  size_t bytes = round_up(row_header + round_up(layout.columns.size(), 8) / 8, 8);
+  for (const StageColumn& column : layout.columns) {
+    if (!column.live || (column.role == StageColumn::Role::Old && rules.updates != UpdateImages::Both))
+      continue;
+    const int size = size_of(form_of(column.type.kind));
+    bytes = size == variable_size ? bytes + variable_value : round_up(bytes, size > 8 ? 1 : size) + size;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::string check_limits(const Layout& layout, const StageRules& rules, const Dialect& dialect) {
+  const std::string table = layout.prepared_as.text();
+  const std::string cure = fmt::format(
+      "keep one image (CDCAUDIT TABLE {0} UPDATE NEW, then OLDCOL_PREFIX - and NEWCOL_PREFIX -), or use CSV "
+      "files or "
+      "another kind of target for it",
+      table);
+  if (layout.columns.size() > dialect.max_columns) {
+    throw Error(Fault::Limit,
+                fmt::format("the stage table for {} would have {} columns, and {} allows {}", table,
+                            layout.columns.size(), dialect.title, dialect.max_columns),
+                cure);
+  }
+  if (dialect.max_row_bytes == 0) return "";
+  if (const size_t least = row_bytes(layout, rules, shortest_value); least > dialect.max_row_bytes) {
+    throw Error(Fault::Limit,
+                fmt::format("a full stage row for {} would take {} bytes or more, and {} allows {}", table,
+                            least, dialect.title, dialect.max_row_bytes),
+                cure);
+  }
+  if (row_bytes(layout, rules, longest_inline_value) <= dialect.max_row_bytes) return "";
+  return fmt::format(
+      "a stage row for {} with long values in most columns could pass {}'s limit of {} bytes, which would "
+      "stop apply",
+      table, dialect.title, dialect.max_row_bytes);
+}
+
+}  // namespace adit

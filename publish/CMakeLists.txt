@@ -1,0 +1,1 @@
+adit_library(publish SOURCES csv_field.cpp csv_folder.cpp csv_publisher.cpp PUBLIC adit_config adit_trail adit_ddlgen)
