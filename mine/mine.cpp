@@ -1,0 +1,122 @@
+#include "mine/mine.hpp"
+
+#include <fmt/core.h>
+
+#include "base/failpoint.hpp"
+#include "base/log.hpp"
+#include "mine/capture.hpp"
+#include "mine/loader.hpp"
+#include "publish/csv_publisher.hpp"
+
+namespace adit {
+namespace {
+
+/// Under a backlog, one sync of the trail serves this much reading.
+constexpr Milliseconds read_budget{100};
+constexpr Milliseconds idle_wait{200};
+constexpr Milliseconds load_wait{10};
+/// How often a position that moved without a commit is recorded, and old files are deleted.
+constexpr Milliseconds housekeeping_period{1000};
+
+class Mine {
+ public:
+  explicit Mine(const MineJob& job)
+      : job_(job),
+        settings_(job.load_config().settings),
+        registry_file_(settings_),
+        readers_(trail_readers(settings_)),
+        folder_(settings_.data_dir(), registry_file_.load().pipeline) {}
+
+  void run() {
+    run_with_retries(job_.supervision, [this](const std::function<void()>& connected) {
+      while (!stop_requested() && !read_log(connected)) wait_for_room();
+    });
+    if (csv_) csv_->finish();
+  }
+
+ private:
+  /// False if it has closed the log because the trail is full.
+  bool read_log(const std::function<void()>& connected) {
+    connect();
+    trail::Writer writer(folder_, settings_.size("TRAIL_FILE_SIZE"));
+    Capture capture(writer, registry_file_, job_.load_config);
+    const std::unique_ptr<Stream> stream = source_->open_stream(capture);
+    Loader loader(*source_, *stream, capture, writer);
+    if (job_.until != MineJob::Until::Stopped && !goal_) goal_ = source_->present(capture.registry());
+    if (!csv_ && settings_.has("CSV_DIR")) csv_.emplace(settings_);
+    log::info(fmt::format("reading {} from SCN {}", settings_.source().shown, capture.position().log));
+    connected();
+
+    Interval housekeeping(housekeeping_period);
+    const bool loads = job_.until != MineJob::Until::Drained;
+    bool done = false;
+    bool full = false;
+    while (!done && !full && !stop_requested()) {
+      capture.refresh(false);
+      stream->aim_for(capture.barrier().value_or(goal_ ? goal_->log : 0));
+      const bool caught_up = stream->read(read_budget);
+      const bool arrived = goal_ && capture.position().reaches(*goal_);
+      const bool tidy = !capture.in_transaction() && housekeeping.due();
+      capture.sync(tidy);
+      stream->confirm(false);
+      failpoint("source_confirmed");
+      if (!capture.in_transaction()) loader.step(loads && (caught_up || arrived));
+      // A load's outcome is read from its stream, which must stay until that is recorded.
+      if (tidy && !loader.copying()) full = !has_room();
+      done = arrived && !capture.in_transaction() && !(loads && loader.busy());
+      if (caught_up && !done) stream->wait(loader.busy() ? load_wait : idle_wait);
+    }
+    capture.sync(true);
+    stream->confirm(true);
+    return !full;
+  }
+
+  void connect() {
+    if (source_) source_->connect();
+    if (!source_) source_ = open_source(settings_.source());
+    require_same_source(*source_, registry_file_.load());
+  }
+
+  bool has_room() const {
+    folder_.purge(readers_);
+    return folder_.backlog_size() <= settings_.size("TRAIL_MAX_SIZE");
+  }
+
+  void wait_for_room() const {
+    const std::string cause = "the trail has reached TRAIL_MAX_SIZE, and the source is keeping its log";
+    const std::string cure = "run apply, or raise TRAIL_MAX_SIZE";
+    log::warn(cause + "; " + cure);
+    uint64_t size = folder_.backlog_size();
+    Clock::time_point last_progress = Clock::now();
+    while (!stop_requested() && !has_room()) {
+      wait_readable(-1, idle_wait);
+      const uint64_t before = std::exchange(size, folder_.backlog_size());
+      if (size != before) last_progress = Clock::now();
+      const std::optional<Milliseconds>& patience = job_.supervision.patience;
+      if (patience && Clock::now() - last_progress > *patience) throw Error(Fault::Limit, cause, cure);
+    }
+  }
+
+  const MineJob& job_;
+  Settings settings_;
+  RegistryFile registry_file_;
+  std::vector<std::string> readers_;
+  trail::Folder folder_;
+  std::unique_ptr<Source> source_;
+  std::optional<SourcePosition> goal_;
+  std::optional<CsvPublisher> csv_;
+};
+
+}  // namespace
+
+void run_mine(const MineJob& job) {
+  Mine(job).run();
+}
+
+std::vector<std::string> trail_readers(const Settings& settings) {
+  std::vector<std::string> readers = settings.applies();
+  if (settings.has("CSV_DIR")) readers.emplace_back(csv_reader_name);
+  return readers;
+}
+
+}  // namespace adit

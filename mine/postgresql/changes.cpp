@@ -1,0 +1,151 @@
+#include "mine/postgresql/changes.hpp"
+
+namespace adit::postgresql {
+
+using pgoutput::Field;
+
+Changes::Changes(Capture& capture, Catalog& catalog, Types& types, bool& needs_text)
+    : capture_(capture),
+      types_(types),
+      follower_(capture, catalog, types),
+      needs_text_(needs_text),
+      prefix_(object_name(capture.registry().pipeline)) {}
+
+std::string Changes::detail_of(const pgoutput::Begin& begin) {
+  std::string detail;
+  put(detail, begin.commit_lsn);
+  put(detail, static_cast<uint32_t>(begin.commit_time));  // Enough to tell two histories apart.
+  return detail;
+}
+
+void Changes::take(pgoutput::Message& message, int64_t lsn) {
+  if (auto* relation = std::get_if<pgoutput::Relation>(&message)) {
+    const uint32_t oid = relation->oid;
+    bindings_[oid] = {std::move(*relation)};
+    return;
+  }
+  const auto* note = std::get_if<pgoutput::Note>(&message);
+  if (std::holds_alternative<pgoutput::Ignored>(message) ||
+      (note != nullptr && (!note->transactional || note->prefix != prefix_)))
+    return;
+  const auto* begin = std::get_if<pgoutput::Begin>(&message);
+  if ((begin != nullptr) == capture_.in_transaction())
+    throw_malformed("the server sent a message out of order");
+
+  if (const auto* row = std::get_if<pgoutput::Row>(&message)) {
+    take_row(*row, lsn);
+  } else if (begin != nullptr) {
+    begin_ = *begin;
+    capture_.reach(begin_.commit_lsn);
+    capture_.begin({begin_.commit_lsn, begin_.commit_time, std::to_string(begin_.xid)});
+  } else if (const auto* commit = std::get_if<pgoutput::Commit>(&message)) {
+    capture_.commit(commit->end_lsn, detail_of(begin_));
+  } else if (const auto* origin = std::get_if<pgoutput::Origin>(&message)) {
+    capture_.set_origin(origin->name);
+  } else if (const auto* truncate = std::get_if<pgoutput::Truncate>(&message)) {
+    for (const uint32_t leaf : truncate->relations) bound(leaf);
+    follower_.truncate(truncate->relations, {.scn = lsn, .time = begin_.commit_time});
+  } else if (const auto announcement = parse_announcement(note->content, capture_.registry().token, types_)) {
+    follower_.follow(*announcement, begin_.commit_lsn);
+  }
+}
+
+Changes::Binding& Changes::bound(uint32_t relation) {
+  const auto found = bindings_.find(relation);
+  if (found == bindings_.end())
+    throw_malformed("the server sent a change of a relation that it has not described");
+  Binding& binding = found->second;
+  if (binding.generation != capture_.generation() ||
+      (binding.table == nullptr && binding.checked_in != begin_.commit_lsn)) {
+    bind(binding);
+  }
+  return binding;
+}
+
+void Changes::bind(Binding& binding) {
+  const pgoutput::Relation& relation = binding.relation;
+  // A PREPARE may have published it a moment ago, and not have saved the registry yet.
+  if (follower_.table_of(relation.oid) == nullptr) capture_.refresh(true);
+  const bool newly_described = binding.table == nullptr;
+  binding.table = follower_.table_of(relation.oid);
+  binding.checked_in = begin_.commit_lsn;
+  binding.routes.clear();
+  if (binding.table != nullptr) {
+    // Renaming a schema does not make the server describe its tables again.
+    if (!newly_described) binding.relation.name = binding.table->name;
+    follower_.follow(relation, *binding.table);
+    std::unordered_map<std::string_view, size_t> fields;
+    for (const pgoutput::Relation::Column& column : relation.columns)
+      fields.emplace(column.name, fields.size());
+    for (const Column& column : binding.table->columns) {
+      binding.routes.push_back({fields.at(column.name), column.type.kind, form_of(column.type.kind)});
+    }
+  }
+  binding.generation = capture_.generation();
+}
+
+void Changes::take_row(const pgoutput::Row& row, int64_t lsn) {
+  Binding& binding = bound(row.relation);
+  if (binding.table == nullptr) return;
+  const size_t width = binding.routes.size();
+  const size_t old_width = has_old_row(row.operation) ? width : 0;
+  const size_t new_width = has_new_row(row.operation) ? width : 0;
+  if (row.new_fields.size() != new_width ||
+      (row.old != pgoutput::Row::Old::None && row.old_fields.size() != width)) {
+    throw_malformed("the server sent a row that does not match its relation");
+  }
+  cells_.resize(old_width + new_width);
+  if (scratch_.size() < cells_.size()) scratch_.resize(cells_.size());
+
+  bool lacks = false;
+  for (size_t index = 0; index < old_width; ++index) {
+    const Route& route = binding.routes[index];
+    const bool sent =
+        row.old == pgoutput::Row::Old::Whole ||
+        (row.old == pgoutput::Row::Old::Key && binding.relation.columns[route.field].in_identity);
+    cells_[index] = sent ? cell(route, row.old_fields[route.field], scratch_[index]) : Cell{Form::NotSent};
+    lacks = lacks || cells_[index].form == Form::NotSent;
+  }
+  for (size_t index = 0; index < new_width; ++index) {
+    const Route& route = binding.routes[index];
+    const Field& field = row.new_fields[route.field];
+    // A large value that an update left alone is sent with the old row only.
+    Cell& made = cells_[old_width + index];
+    made = field.state == Field::State::Unchanged && old_width > 0
+               ? cells_[index]
+               : cell(route, field, scratch_[old_width + index]);
+    lacks = lacks || made.form == Form::NotSent;
+  }
+  if (lacks && !binding.table->values_can_lack) admit_missing_values(binding);
+  capture_.add(*binding.table, {binding.table->id, row.operation, lsn, begin_.commit_time,
+                                std::span(cells_).first(old_width), std::span(cells_).last(new_width)});
+}
+
+void Changes::admit_missing_values(Binding& binding) {
+  Table table = *binding.table;
+  table.values_can_lack = true;
+  capture_.reshape(table);
+  capture_.note(
+      table.id,
+      "the log lacks old values, because the replica identity was not FULL; MISSING_COLUMNS names them",
+      true);
+}
+
+Cell Changes::cell(const Route& route, const Field& field, std::string& scratch) {
+  switch (field.state) {
+    case Field::State::Null: return {};
+    case Field::State::Unchanged: return {Form::NotSent};
+    case Field::State::Binary:
+      if (route.kind != Kind::Native) return binary_cell(route.kind, route.form, field.bytes);
+      needs_text_ = true;
+      throw Error(Fault::Busy, "a column has a type that must be read as text, so the log is opened again",
+                  "start mine again");
+    case Field::State::Text: break;
+  }
+  if (route.form == Form::Text) return {Form::Text, field.bytes};
+  scratch.clear();
+  append_parsed(scratch, route.form, field.bytes);
+  return {route.form, scratch};
+}
+
+}  // namespace adit::postgresql

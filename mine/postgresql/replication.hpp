@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/postgresql.hpp"
+#include "base/wait.hpp"
+
+namespace adit::postgresql {
+
+/// A connection to a WAL sender. It takes replication commands as well as SQL.
+class Replication {
+ public:
+  explicit Replication(DatabaseUrl url);
+
+  /// Runs one command, calling `meanwhile` now and then while it waits. A request to stop cancels it.
+  Result run(const std::string& command, ExecStatusType expected,
+             const std::function<void()>& meanwhile = {});
+  /// The first value of a query; empty for NULL.
+  std::string value(const std::string& query);
+
+  /// During a COPY: the next message, if one has arrived. It lives until the next call. After the last
+  /// one, `copying` is false.
+  std::optional<std::string_view> receive();
+  bool copying() const { return copying_; }
+  void send(std::string_view message);
+  /// Returns when more may have arrived, on timeout, or on a request to stop.
+  void wait(Milliseconds timeout) { wait_readable(PQsocket(connection_.get()), timeout); }
+  /// Ends streaming, giving the server a moment to take in what was sent and release the slot.
+  void end_copy();
+
+  int backend() const { return PQbackendPID(connection_.get()); }
+
+ private:
+  [[noreturn]] void throw_lost() const;
+  void finish_command();
+
+  DatabaseUrl url_;
+  Connection connection_;
+  std::unique_ptr<char, Release> message_;
+  bool copying_ = false;
+};
+
+}  // namespace adit::postgresql

@@ -1,0 +1,96 @@
+#include "mine/postgresql/source.hpp"
+
+#include <fmt/core.h>
+
+#include "base/log.hpp"
+#include "base/postgresql.hpp"
+#include "base/text.hpp"
+#include "mine/postgresql/install.hpp"
+#include "mine/postgresql/requirements.hpp"
+#include "mine/postgresql/shape.hpp"
+#include "mine/postgresql/snapshot.hpp"
+#include "mine/postgresql/stream.hpp"
+
+namespace adit::postgresql {
+namespace {
+
+class LogicalSource : public Source {
+ public:
+  explicit LogicalSource(DatabaseUrl url) : url_(std::move(url)) {}
+
+  void connect() override {
+    catalog_.emplace(url_);
+    types_.emplace(*catalog_);
+  }
+
+  bool is_same_database(const DatabaseUrl& other) override {
+    return Catalog(other).value(instance_query) == catalog_->value(instance_query);
+  }
+
+  bool is_installed_here(const Registry& registry) override {
+    return fingerprint(*catalog_) == registry.source;
+  }
+
+  Listing list(const Registry& registry) override {
+    Listing listing;
+    for (const Row& row :
+         catalog_->query("SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)'")) {
+      listing.schemas.push_back(row[0]);
+    }
+    const Relations relations = catalog_->relations(object_name(registry.pipeline));
+    for (const Relation& relation : relations.all) listing.tables.push_back(assess(relation, relations));
+    return listing;
+  }
+
+  Table describe(const SourceTable& table, bool warn) override {
+    const std::optional<Shape> shape = read_shape(*catalog_, *types_, table.object);
+    if (!shape) throw Error(Fault::UnknownTable, table.name.text() + " has just been dropped", "try again");
+    if (warn && !shape->unsent.empty()) {
+      log::warn(
+          fmt::format("{}: the server does not send generated columns, so the stage table goes without {}",
+                      table.name.text(), join(shape->unsent, ", ")));
+    }
+    return shape->table;
+  }
+
+  void install(Registry& registry, const Installation& installation) override {
+    postgresql::install(*catalog_, registry, installation);
+  }
+
+  void uninstall(const Registry& registry, Milliseconds lock_wait) override {
+    postgresql::uninstall(*catalog_, registry, lock_wait);
+  }
+
+  std::unique_ptr<Stream> open_stream(Capture& capture) override {
+    return open_slot(capture, *catalog_, *types_, needs_text_);
+  }
+
+  SourcePosition present(const Registry& registry) override {
+    // Only flushed log is decoded, and a commit that did not wait for its flush may still lack it. A
+    // commit of our own flushes all before it.
+    const std::string end = catalog_->value(
+        "SELECT CASE WHEN pg_current_wal_insert_lsn() = pg_current_wal_flush_lsn() THEN "
+        "pg_current_wal_flush_lsn() "
+        "ELSE pg_logical_emit_message(true, 'adit', '') END");
+    return {registry.start.epoch, parse_lsn(end), ""};
+  }
+
+  std::unique_ptr<Snapshot> take_snapshot(const Registry& registry, Milliseconds patience,
+                                          const std::function<void()>& meanwhile) override {
+    return take_slot_snapshot(*catalog_, *types_, object_name(registry.pipeline), patience, meanwhile);
+  }
+
+ private:
+  DatabaseUrl url_;
+  std::optional<Catalog> catalog_;
+  std::optional<Types> types_;
+  bool needs_text_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const DatabaseUrl& url) {
+  return std::make_unique<LogicalSource>(url);
+}
+
+}  // namespace adit::postgresql

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/bytes.hpp"
+#include "change/table.hpp"
+#include "mine/postgresql/catalog.hpp"
+
+namespace adit::postgresql {
+
+/// Turns the source's types into Adit's. A domain is its base type and an enum is text. A type that
+/// every PostgreSQL has keeps its name; any other, or one that has since been dropped, has none.
+class Types {
+ public:
+  explicit Types(Catalog& catalog) : catalog_(catalog) {}
+
+  const Type& of(Oid type, int32_t modifier);
+
+ private:
+  Type look_up(Oid type, int32_t modifier);
+
+  Catalog& catalog_;
+  std::map<std::pair<Oid, int32_t>, Type> known_;
+};
+
+/// The cell for a value in PostgreSQL's binary form, which it views. Kind Native has no binary form
+/// that Adit reads, and is taken as text.
+inline Cell binary_cell(Kind kind, Form form, std::string_view bytes) {
+  if (kind == Kind::Jsonb) {
+    if (!bytes.starts_with('\1')) throw_malformed("a jsonb value has an unknown version");
+    bytes.remove_prefix(1);
+  }
+  if (size_of(form) != variable_size && static_cast<size_t>(size_of(form)) != bytes.size()) {
+    throw_malformed("a value has the wrong size for its type");
+  }
+  return {form, bytes};
+}
+
+}  // namespace adit::postgresql

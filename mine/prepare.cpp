@@ -1,0 +1,167 @@
+#include "mine/prepare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "mine/stage_check.hpp"
+#include "trail/status.hpp"
+
+namespace adit {
+namespace {
+
+/// Works out, without changing anything, what the registry should become and what that asks of the source.
+class Plan {
+ public:
+  Plan(const Config& config, Source& source, const Registry& before, const Reconciliation& request)
+      : source_(source),
+        request_(request),
+        before_(before),
+        listing_(source.list(before)),
+        names_(known_names(config, listing_, before)),
+        rules_(config, names_),
+        registry_(before) {
+    if (request.scope == TableName{}) check_lines(config);
+    registry_.take_rules(rules_);
+    std::erase_if(registry_.scope, [&](const auto& named) { return within(named.first, request.scope); });
+    for (const auto& named : rules_.scope()) {
+      if (within(named.first, request.scope)) registry_.scope.insert(named);
+    }
+    if (request.restart_above) registry_.source.clear();
+    for (CapturedTable& entry : registry_.tables) review(entry);
+    for (const SourceTable& table : in_preparing_order(listing_.tables)) consider(table);
+    for (const CapturedTable& entry : registry_.tables) {
+      const CapturedTable* earlier = before.find(entry.table.id);
+      if (entry.load_requests > (earlier != nullptr ? earlier->load_requests : 0))
+        installation_.loaded.push_back(entry.table.id);
+    }
+  }
+
+  const Listing& listing() const { return listing_; }
+  Registry& registry() { return registry_; }
+  Installation& installation() { return installation_; }
+
+ private:
+  void check_lines(const Config& config) const {
+    for (const Selection& selection : config.selections) {
+      if (selection.prepare) names_.require(selection.subject, "in the source, but the DDC file prepares it");
+    }
+    for (const AuditRule& rule : config.audit_rules) {
+      if (!names_.find(rule.subject))
+        log::warn(fmt::format("CDCAUDIT names {}, which is not in the source", rule.subject.text()));
+    }
+  }
+
+  void review(CapturedTable& entry) {
+    const TableName& name = entry.table.prepared_as;
+    if (request_.restart_above) {
+      entry.until = 0;
+    } else if (!entry.active() || !within(name, request_.scope)) {
+      return;
+    } else if (!rules_.prepares(name)) {
+      installation_.removed.push_back(entry.table.id);
+    } else if (request_.reload) {
+      ++entry.load_requests;
+      installation_.mended.push_back(entry.table.id);
+    } else if (rules_.loads(name) && !entry.whole) {
+      entry.load_requests = std::max(entry.load_requests, 1U);
+    }
+  }
+
+  /// A renamed table is still known by the name that it was prepared under.
+  TableName prepared_name(const SourceTable& table) const {
+    for (const CapturedTable& entry : before_.tables) {
+      if (entry.active() && entry.table.object == table.object) return entry.table.prepared_as;
+    }
+    return table.name;
+  }
+
+  void consider(const SourceTable& table) {
+    const TableName name = prepared_name(table);
+    if (!within(name, request_.scope) || !rules_.prepares(name) || registry_.captures(table.object)) return;
+    if (!table.obstacle.empty()) {
+      const Error refusal = refusal_of(table);
+      if (registry_.scope.contains(name) && !before_.in_scope(name)) throw Error(refusal);
+      if (!table.cure.empty() && !before_.in_scope(name)) log::warn(refusal.cause() + "; " + refusal.cure());
+      return;
+    }
+    // One that appeared after its schema or name was prepared is mine's to take in, at its place in the log.
+    if (before_.in_scope(name) && !request_.reload) return;
+    Table described = source_.describe(table, true);
+    described.prepared_as = name;
+    described.rules = rules_.stage_rules(name);
+    installation_.added.push_back(
+        registry_.add(std::move(described), 0, request_.reload || rules_.loads(name)).table.id);
+  }
+
+  Source& source_;
+  const Reconciliation& request_;
+  const Registry& before_;
+  Listing listing_;
+  NameIndex names_;
+  Rules rules_;
+  Registry registry_;
+  Installation installation_;
+};
+
+}  // namespace
+
+NameIndex known_names(const Config& config, const Listing& listing, const Registry& registry) {
+  NameIndex names = config.name_index();
+  for (const std::string& schema : listing.schemas) names.add_schema(schema);
+  for (const SourceTable& table : listing.tables) names.add(table.name);
+  registry.add_names(names);
+  return names;
+}
+
+std::vector<SourceTable> in_preparing_order(std::vector<SourceTable> tables) {
+  std::ranges::stable_partition(
+      tables, [](const SourceTable& table) { return lower(table.name.table) == table.name.table; });
+  return tables;
+}
+
+Error refusal_of(const SourceTable& table) {
+  return {Fault::UnsupportedTable,
+          fmt::format("{} cannot be prepared: it {}", table.name.text(), table.obstacle),
+          table.cure.empty() ? "name another table" : table.cure};
+}
+
+Registry reconcile(const Config& config, Source& source, RegistryFile& registry_file,
+                   const Reconciliation& request) {
+  const Registry before = registry_file.load();
+  if (!request.restart_above) require_same_source(source, before);
+  if (!before.is_empty() && config.selections.empty() && request.scope == TableName{}) {
+    throw Error(Fault::NotConfigured,
+                "the DDC file prepares no table, but capture is still installed on the source",
+                "put its PREPARE lines back, or run UNPREPARE ALL");
+  }
+  Plan plan(config, source, before, request);
+  Registry& registry = plan.registry();
+  Installation& installation = plan.installation();
+  check_stage_tables(config.settings, registry, installation.added);
+  if (registry == before && installation.removed.empty()) return before;
+  check_same_database(config.settings, registry, source, plan.listing());
+
+  if (!installation.added.empty() || !installation.removed.empty() || !installation.loaded.empty() ||
+      registry.scope != before.scope || request.restart_above) {
+    // The identity is in the SQL that an administrator may be asked to run, so it must last from here.
+    registry_file.save(before);
+    const trail::Folder folder(config.settings.data_dir(), registry.pipeline);
+    installation.floor = request.restart_above.value_or(
+        trail::read_progress(folder.mine_status()).value_or(trail::Progress{}).commit_scn);
+    installation.lock_wait = config.settings.duration("LOCK_WAIT");
+    source.install(registry, installation);
+    // An entry that another has replaced ends where that one begins.
+    for (const CapturedTable& entry : before.tables) {
+      const CapturedTable& latest = *registry.latest(entry.table.prepared_as);
+      if (entry.active() && latest.table.id != entry.table.id && !request.restart_above)
+        registry.at(entry.table.id).until = latest.from;
+    }
+  }
+  registry_file.save(registry);
+  return registry;
+}
+
+}  // namespace adit

@@ -1,0 +1,70 @@
+#include "mine/sqlite/row.hpp"
+
+#include <sqlite3.h>
+
+#include "base/text.hpp"
+
+namespace adit::sqlite {
+namespace {
+
+bool is_number(Form form) {
+  return form == Form::Int64 || form == Form::Float64;
+}
+
+bool holds(Kind kind, const Cell& cell) {
+  return !cell.has_value() || kind == Kind::Any || cell.form == form_of(kind) ||
+         (kind == Kind::Decimal && is_number(cell.form));
+}
+
+}  // namespace
+
+void RowImage::read(const Statement& statement, int first, size_t count, size_t width) {
+  cells_.assign(width, {Form::NotSent});
+  scalars_.resize(width);
+  sqlite3_stmt* handle = statement.handle();
+  for (size_t index = 0; index < count; ++index) {
+    const int column = first + static_cast<int>(index);
+    Cell& cell = cells_[index];
+    switch (sqlite3_column_type(handle, column)) {
+      case SQLITE_INTEGER: cell = scalars_[index].set(Form::Int64, statement.integer(column)); break;
+      case SQLITE_FLOAT: cell = scalars_[index].set(sqlite3_column_double(handle, column)); break;
+      case SQLITE_TEXT:
+        cell.bytes = statement.text(column);
+        cell.form = is_clean_text(cell.bytes) ? Form::Text : Form::RawText;
+        break;
+      case SQLITE_BLOB: {
+        const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle, column));
+        cell = {Form::Bytes, {bytes, static_cast<size_t>(sqlite3_column_bytes(handle, column))}};
+        break;
+      }
+      default: cell = {};
+    }
+  }
+}
+
+void RowImage::keep() {
+  kept_.clear();
+  for (const Cell& cell : cells_) kept_ += cell.bytes;
+  size_t offset = 0;
+  for (Cell& cell : cells_) {
+    cell.bytes = std::string_view(kept_).substr(offset, cell.bytes.size());
+    offset += cell.bytes.size();
+  }
+}
+
+bool RowImage::fits(const Table& table) const {
+  for (size_t index = 0; index < cells_.size(); ++index) {
+    if (!holds(table.columns[index].type.kind, cells_[index])) return false;
+  }
+  return true;
+}
+
+void RowImage::widen(Table& table) const {
+  for (size_t index = 0; index < cells_.size(); ++index) {
+    Kind& kind = table.columns[index].type.kind;
+    if (!holds(kind, cells_[index]))
+      kind = kind == Kind::Int64 && is_number(cells_[index].form) ? Kind::Decimal : Kind::Any;
+  }
+}
+
+}  // namespace adit::sqlite

@@ -1,0 +1,155 @@
+#include "mine/sqlite/schema.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/checksum.hpp"
+#include "base/text.hpp"
+#include "mine/sqlite/index_text.hpp"
+#include "mine/sqlite/row.hpp"
+
+namespace adit::sqlite {
+namespace {
+
+/// The journal has a few columns of its own, and SQLite allows 2000.
+constexpr size_t most_columns = 1990;
+
+/// SQLite's rules for a column's affinity, and the kind of value that such a column usually holds.
+Type type_of(const std::string& declared_type, bool strict) {
+  const std::string declared = upper(declared_type);
+  const auto has = [&](const char* part) { return declared.find(part) != std::string::npos; };
+  if (has("INT")) return {.kind = Kind::Int64, .native = "INTEGER"};
+  if (has("CHAR") || has("CLOB") || has("TEXT")) return {.kind = Kind::Text, .native = "TEXT"};
+  if (has("BLOB")) return {.kind = Kind::Bytes, .native = "BLOB"};
+  if (declared.empty() || (strict && declared == "ANY")) return {Kind::Any};
+  if (has("REAL") || has("FLOA") || has("DOUB")) return {.kind = Kind::Float64, .native = "REAL"};
+  return {.kind = has("NUM") || has("DEC") ? Kind::Decimal
+                  : has("BOOL")            ? Kind::Int64
+                                           : Kind::Any,
+          .native = "NUMERIC"};
+}
+
+void read_keys(Database& database, const std::string& name, TableSchema& schema) {
+  for (const auto& index : database.query("SELECT l.name, s.sql FROM pragma_index_list(?1) l LEFT JOIN "
+                                          "sqlite_schema s ON s.type = 'index' AND s.name = l.name "
+                                          "WHERE l.\"unique\" ORDER BY l.origin <> 'pk', l.name",
+                                          {name})) {
+    const IndexText text = parse_index(index[1]);
+    UniqueKey& key = schema.keys.emplace_back();
+    key.condition = text.condition;
+    for (const auto& term : database.query(
+             "SELECT cid, coll FROM pragma_index_xinfo(?1) WHERE key ORDER BY seqno", {index[0]})) {
+      const auto column = static_cast<int>(to_integer(term[0]).value_or(-1));
+      key.terms.push_back({column, column < 0 ? text.terms.at(key.terms.size()) : "", term[1]});
+    }
+    if (!index[1].empty()) schema.table.parts.push_back(checksum(index[0]));
+  }
+  for (const auto& trigger : database.query(
+           "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE "
+           "AND name NOT GLOB 'adit_*'",
+           {name})) {
+    const std::string sql = lower(trigger[1]);
+    if (sql.find(lower(name), sql.find("begin")) != std::string::npos)
+      schema.table.parts.push_back(checksum(trigger[0]));
+  }
+}
+
+std::string rowid_name(const Table& table) {
+  for (const char* name : {"rowid", "_rowid_", "oid"}) {
+    if (std::ranges::none_of(table.columns,
+                             [&](const Column& column) { return same_ignoring_case(column.name, name); }))
+      return name;
+  }
+  throw Error(
+      Fault::UnsupportedTable,
+      fmt::format("{} has columns named rowid, _rowid_ and oid, which hide its row id", table.name.table),
+      "rename one of them");
+}
+
+}  // namespace
+
+Listing list_tables(Database& database, const Names& names) {
+  std::map<std::string, uint64_t> objects;
+  for (const auto& row :
+       database.query("SELECT tbl_name, substr(name, length(?1) + 1) + 0 FROM sqlite_schema "
+                      "WHERE type = 'trigger' AND name GLOB ?1 || '*'",
+                      {names.prefix})) {
+    objects[lower(row[0])] = to_integer(row[1]).value_or(0);
+  }
+  Listing listing{{main_schema}};
+  for (const auto& row : database.query("SELECT l.name, l.type, l.ncol, instr(s.sql, 'CONSTRAINT adit_made "
+                                        "') > 0 FROM sqlite_schema s JOIN pragma_table_list(s.name) l "
+                                        "WHERE s.type IN ('table', 'view') AND l.schema = 'main' AND l.name "
+                                        "NOT GLOB 'sqlite_*' ORDER BY l.name")) {
+    SourceTable table{
+        .name = {main_schema, row[0]}, .object = objects[lower(row[0])], .made_by_adit = row[3] == "1"};
+    if (table.made_by_adit) {
+      table.obstacle = "is a table that Adit made";
+    } else if (row[1] != "table") {
+      table.obstacle = row[1] == "view" ? "is a view, which has no changes of its own"
+                                        : "is a virtual table, or part of one";
+      if (row[1] == "virtual") table.cure = "prepare the table that feeds it";
+    } else if (static_cast<size_t>(to_integer(row[2]).value_or(0)) > most_columns) {
+      table.obstacle = fmt::format("has more than {} columns", most_columns);
+      table.cure = "split it";
+    }
+    listing.tables.push_back(std::move(table));
+  }
+  return listing;
+}
+
+TableSchema read_schema(Database& database, const std::string& name) {
+  const auto facts =
+      database.query("SELECT wr, strict FROM pragma_table_list(?1) WHERE schema = 'main'", {name});
+  if (facts.empty()) throw Error(Fault::Busy, name + " has just been dropped or renamed", "try again");
+  TableSchema schema{
+      {.engine = "sqlite", .has_schemas = false, .name = {main_schema, name}, .values_can_lack = true}};
+  std::vector<Column>& columns = schema.table.columns;
+  for (const auto& row : database.query(
+           "SELECT name, type, pk, CASE WHEN \"notnull\" THEN dflt_value END FROM pragma_table_xinfo(?1) "
+           "ORDER BY cid",
+           {name})) {
+    columns.push_back({static_cast<uint32_t>(columns.size() + 1), row[0], type_of(row[1], facts[0][1] == "1"),
+                       row[2] != "0"});
+    schema.null_replacements.push_back(row[3]);
+  }
+  if (facts[0][0] != "1") schema.rowid = rowid_name(schema.table);
+  read_keys(database, name, schema);
+  return schema;
+}
+
+std::optional<std::string> constant_default(Database& database, const std::string& table,
+                                            const std::string& column) {
+  const std::string sql =
+      database.query("SELECT dflt_value FROM pragma_table_xinfo(?1) WHERE name = ?2", {table, column})
+          .at(0)
+          .at(0);
+  if (sql.empty()) return std::nullopt;
+  try {
+    Statement value = database.prepare("SELECT " + sql);
+    value.step();
+    RowImage image;
+    image.read(value, 0, 1, 1);
+    if (!image.cells()[0].has_value()) return std::nullopt;
+    std::string text;
+    append_text(text, image.cells()[0]);
+    return text;
+  } catch (const Error&) {
+    return sql;  // A bare word, which SQLite takes as text in a default and nowhere else.
+  }
+}
+
+Table with_shape(Table table, const Table& shape) {
+  std::vector<Column> columns = shape.columns;
+  for (size_t index = 0; index < std::min(columns.size(), table.columns.size()); ++index) {
+    columns[index].type = table.columns[index].type;
+    columns[index].backfill = table.columns[index].backfill;
+  }
+  table.name = shape.name;
+  table.columns = std::move(columns);
+  table.parts = shape.parts;
+  return table;
+}
+
+}  // namespace adit::sqlite

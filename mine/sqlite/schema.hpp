@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/sqlite.hpp"
+#include "mine/source.hpp"
+
+namespace adit::sqlite {
+
+/// The schema name that stands in for the one that SQLite's tables do not have.
+constexpr const char* main_schema = "main";
+
+/// The names of what a pipeline installs.
+struct Names {
+  explicit Names(const std::string& pipeline)
+      : prefix("adit_" + pipeline + "_"), journal(prefix + "journal"), held(prefix + "held") {}
+
+  std::string triggers_of(TableId id) const {
+    return prefix + std::to_string(static_cast<uint32_t>(id)) + "_";
+  }
+
+  std::string prefix;
+  std::string journal;
+  std::string held;
+};
+
+struct UniqueKey {
+  struct Term {
+    /// The column's place in the table; or, if negative, `expression`.
+    int column = -1;
+    std::string expression;
+    std::string collation;
+  };
+
+  std::vector<Term> terms;
+  /// Of a partial index.
+  std::string condition;
+};
+
+/// All that the triggers need to know of a table.
+struct TableSchema {
+  /// Without id, rules or object. A column's id is its place. The parts stand for the unique indexes, and
+  /// the application's own triggers that write the table: what the triggers were built to allow for.
+  Table table;
+  /// For each column, the default that REPLACE puts in place of a NULL; otherwise empty.
+  std::vector<std::string> null_replacements;
+  /// A name by which SQL reaches the rowid; empty in a WITHOUT ROWID table.
+  std::string rowid;
+  /// In a WITHOUT ROWID table, the first is the primary key.
+  std::vector<UniqueKey> keys;
+};
+
+/// A table's object is the id in the names of its triggers; 0 if it has none.
+Listing list_tables(Database& database, const Names& names);
+TableSchema read_schema(Database& database, const std::string& name);
+
+/// As text, the value that rows older than an added column have in it; nothing for NULL.
+std::optional<std::string> constant_default(Database& database, const std::string& table,
+                                            const std::string& column);
+
+/// `table` with the name, columns and parts of `shape`. Columns stay as wide as they have become.
+Table with_shape(Table table, const Table& shape);
+
+}  // namespace adit::sqlite

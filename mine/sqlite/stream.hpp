@@ -1,0 +1,11 @@
+#pragma once
+
+#include "mine/capture.hpp"
+
+namespace adit::sqlite {
+
+/// Reads the journal. Triggers cannot see commits, so all rows that are there at one look form one
+/// transaction: it may cover several whole transactions of the application, never part of one.
+std::unique_ptr<Stream> open_journal(const DatabaseUrl& url, Capture& capture);
+
+}  // namespace adit::sqlite

@@ -1,0 +1,113 @@
+#include "mine/sqlite/watcher.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace adit::sqlite {
+
+bool Watcher::look() {
+  const std::string version = database_.query("PRAGMA schema_version").at(0).at(0);
+  if (version == schema_version_) return false;
+  capture_.refresh(true);
+  const Registry registry = capture_.registry();
+  const Listing listing = list_tables(database_, names_);
+  // A command that changed the triggers meanwhile would look like a gap.
+  capture_.refresh(true);
+  if (capture_.registry() != registry) return true;
+
+  shapes_.clear();
+  doubtful_.clear();
+  dropped_.clear();
+  std::map<uint64_t, const SourceTable*> by_object;
+  std::vector<SourceTable> newcomers;
+  for (const SourceTable& table : listing.tables) {
+    by_object[table.object] = &table;
+    if (capture_.is_newcomer(table)) newcomers.push_back(table);
+  }
+  std::vector<TableSchema> stale;
+  for (const CapturedTable& entry : registry.tables) {
+    if (entry.active()) check(entry, by_object[entry.table.object], listing, stale);
+  }
+  if (!stale.empty() || !shapes_.empty() || !dropped_.empty()) {
+    installer_.write(Milliseconds(0), [&] {
+      if (database_.query("PRAGMA schema_version").at(0).at(0) != version) {
+        throw Error(Fault::Busy, "the source's schema is still changing", "try again");
+      }
+      for (const TableSchema& schema : stale) installer_.create_triggers(schema, schema.table.id);
+      installer_.mark();
+    });
+  }
+  if (!newcomers.empty()) take_in(newcomers);
+  schema_version_ = version;
+  return true;
+}
+
+void Watcher::check(const CapturedTable& entry, const SourceTable* found, const Listing& listing,
+                    std::vector<TableSchema>& stale) {
+  const TableId id = entry.table.id;
+  const Table& current = capture_.table(id) != nullptr ? *capture_.table(id) : entry.table;
+  const bool name_in_use = std::ranges::any_of(listing.tables, [&](const SourceTable& table) {
+    return same_ignoring_case(table.name.table, current.name.table) &&
+           !capture_.registry().captures(table.object);
+  });
+  if (found == nullptr && !name_in_use) return dropped_.push_back(id);
+  if (found == nullptr || !installer_.has_all_triggers(id)) {
+    throw Error(Fault::Gap,
+                fmt::format("gap: {} has lost its triggers, because it was rebuilt or they were dropped",
+                            current.name.text()),
+                fmt::format("run RELOAD TABLE {}", typed(current.prepared_as)));
+  }
+  TableSchema schema = read_schema(database_, found->name.table);
+  schema.table.id = id;
+  Table shape = with_shape(current, schema.table);
+  for (size_t index = current.columns.size(); index < shape.columns.size(); ++index) {
+    shape.columns[index].backfill = constant_default(database_, found->name.table, shape.columns[index].name);
+  }
+  const bool unforeseen = std::ranges::any_of(
+      shape.parts, [&](uint64_t part) { return std::ranges::count(current.parts, part) == 0; });
+  if (unforeseen &&
+      !database_
+           .query(fmt::format("SELECT 1 FROM {} WHERE id > {} AND tbl = {} AND op <> 'D' LIMIT 1",
+                              names_.journal, capture_.position().log, entry.table.object))
+           .empty()) {
+    doubtful_.push_back(id);
+  }
+  if (shape != current) shapes_.push_back(std::move(shape));
+  if (!installer_.has_current_triggers(schema, id)) stale.push_back(std::move(schema));
+}
+
+void Watcher::take_in(const std::vector<SourceTable>& newcomers) {
+  capture_.change_registry([&](Registry& registry) {
+    installer_.write(Milliseconds(0), [&] {
+      const int64_t from = installer_.mark().log;
+      for (const SourceTable& table : newcomers) {
+        const TableSchema schema = read_schema(database_, table.name.table);
+        CapturedTable& entry = registry.add(capture_.with_rules(schema.table), from, true);
+        entry.table.object = static_cast<uint64_t>(entry.table.id);
+        installer_.create_triggers(schema, entry.table.id);
+        log::info(table.name.text() + ": table taken in; its rows will be loaded");
+      }
+    });
+  });
+}
+
+void Watcher::pass_on_shapes() {
+  for (const Table& shape : std::exchange(shapes_, {}))
+    capture_.reshape(with_shape(capture_.admit(shape.id), shape));
+  for (const TableId id : std::exchange(doubtful_, {})) {
+    capture_.note(id,
+                  "unique index or trigger added, and rows written before Adit's triggers could allow for it",
+                  true);
+  }
+}
+
+void Watcher::pass_on_drops(int64_t log) {
+  for (const TableId id : std::exchange(dropped_, {}))
+    capture_.let_go(capture_.admit(id).id, log, "table dropped");
+}
+
+}  // namespace adit::sqlite
