@@ -1,0 +1,76 @@
+#include "apply/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "change/table_json.hpp"
+#include "schemas/embedded.hpp"
+
+namespace adit {
+namespace {
+
+/// Of Adit's own tables in a target, together.
+constexpr int format_version = 1;
+
+}  // namespace
+
+Ledger::Ledger(Target& target, std::string pipeline, const std::string& apply)
+    : target_(target), pipeline_(std::move(pipeline)) {
+  target.begin();
+  target.lock_schema();
+  for (const auto& [path, sql] : embedded_files()) {
+    if (path.starts_with("target/") && target.columns_of({"", Path(path).stem()}).empty())
+      target.execute(std::string(sql));
+  }
+  const Target::Rows rows = target.query(
+      "SELECT apply, applied_scn, format_version FROM adit_position WHERE pipeline = :1", 3, {pipeline_});
+  if (rows.empty()) {
+    target.execute(
+        "INSERT INTO adit_position (pipeline, apply, applied_scn, purged_scn, format_version) VALUES (:1, "
+        ":2, 0, 0, :3)",
+        {pipeline_, apply, std::to_string(format_version)});
+  } else if (rows[0][0] != apply) {
+    throw Error(Fault::Identity,
+                fmt::format("{} of this pipeline already applies to that target", rows[0][0]),
+                fmt::format("give {0} another APPLY_DATABASE, or if it replaces {1}, run there: UPDATE "
+                            "adit_position SET apply = '{0}' "
+                            "WHERE pipeline = '{2}'",
+                            apply, rows[0][0], pipeline_));
+  } else {
+    require_version(to_integer(rows[0][2]).value_or(0), format_version, "adit_position");
+    applied_scn_ = to_integer(rows[0][1]).value_or(0);
+  }
+  target.commit();
+}
+
+Scn Ledger::position_in(Target& target, const std::string& pipeline) {
+  if (target.columns_of({"", "adit_position"}).empty()) return 0;
+  const Target::Rows rows =
+      target.query("SELECT applied_scn FROM adit_position WHERE pipeline = :1", 1, {pipeline});
+  return rows.empty() ? 0 : to_integer(rows[0][0]).value_or(0);
+}
+
+void Ledger::record(const Transaction& transaction, const Table& table, const TableEvent& event) {
+  if (std::exchange(event_scn_, transaction.commit_scn) != transaction.commit_scn) event_count_ = 0;
+  // Where the position has been set back by hand, the event may be there already.
+  const std::vector<std::string> key = {pipeline_, std::to_string(event_scn_),
+                                        std::to_string(++event_count_)};
+  target_.execute("DELETE FROM adit_ddl WHERE pipeline = :1 AND commit_scn = :2 AND event_seq = :3", key);
+  target_.execute(
+      "INSERT INTO adit_ddl (pipeline, commit_scn, event_seq, source_schema, source_table, description, "
+      "needs_reload) "
+      "VALUES (:1, :2, :3, :4, :5, :6, :7)",
+      {key[0], key[1], key[2], table.name.schema, table.name.table, event.description,
+       event.needs_reload ? "1" : "0"});
+}
+
+void Ledger::advance(Scn scn) {
+  if (target_.execute("UPDATE adit_position SET applied_scn = :1 WHERE pipeline = :2 AND applied_scn = :3",
+                      {std::to_string(scn), pipeline_, std::to_string(applied_scn_)}) != 1) {
+    throw Error(Fault::Identity, "something else has changed this pipeline's row in adit_position",
+                "make sure that only one apply runs for this target, then start it again");
+  }
+  applied_scn_ = scn;
+}
+
+}  // namespace adit

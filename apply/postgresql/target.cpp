@@ -1,0 +1,152 @@
+#include "apply/postgresql/target.hpp"
+
+#include <fmt/core.h>
+#include <soci/postgresql/soci-postgresql.h>
+#include <soci/session.h>
+
+#include "apply/postgresql/copy_rows.hpp"
+#include "apply/soci_target.hpp"
+#include "base/checksum.hpp"
+#include "base/postgresql.hpp"
+#include "base/text.hpp"
+
+namespace adit::postgresql {
+namespace {
+
+std::unique_ptr<soci::session> connect(const DatabaseUrl& url) {
+  try {
+    return std::make_unique<soci::session>(soci::postgresql, connection_string(url));
+  } catch (const soci::soci_error& error) {
+    const std::string message = error.get_error_message();
+    throw connection_error(url, message.substr(message.find('\n') + 1));  // The first line is SOCI's.
+  }
+}
+
+int64_t lock_key(const std::string& name) {
+  return static_cast<int64_t>(checksum("adit " + name) >> 1);
+}
+
+class CopyInserter : public Inserter {
+ public:
+  CopyInserter(const DatabaseUrl& url, PGconn* connection, const Layout& layout, const Dialect& dialect)
+      : url_(url),
+        connection_(connection),
+        rows_(layout),
+        statement_(fmt::format("COPY {} ({}) FROM STDIN{}", dialect.sql_name(layout.name),
+                               column_list(layout, dialect), rows_.binary() ? " (FORMAT binary)" : "")) {}
+
+  size_t add(std::span<const Cell> row) override {
+    const size_t before = buffer_.size();
+    rows_.append(buffer_, row);
+    return buffer_.size() - before;
+  }
+
+  void flush() override {
+    if (buffer_.empty()) return;
+    expect(url_, connection_, PQexec(connection_, statement_.c_str()), PGRES_COPY_IN);
+    for (const std::string_view part : {rows_.header(), std::string_view(buffer_), rows_.trailer()}) {
+      // A failure to send shows in the result.
+      for (size_t at = 0; at < part.size(); at += message_size) {
+        PQputCopyData(connection_, part.data() + at,
+                      static_cast<int>(std::min(message_size, part.size() - at)));
+      }
+    }
+    PQputCopyEnd(connection_, nullptr);
+    Result result(PQgetResult(connection_));
+    while (PQstatus(connection_) == CONNECTION_OK && Result(PQgetResult(connection_))) {
+    }
+    expect(url_, connection_, result.release(), PGRES_COMMAND_OK);
+    // Each of a thousand tables may have its turn at filling the whole batch.
+    std::string().swap(buffer_);
+  }
+
+ private:
+  static constexpr size_t message_size = size_t{128} << 10;
+
+  const DatabaseUrl& url_;
+  PGconn* connection_;
+  CopyRows rows_;
+  std::string statement_;
+  std::string buffer_;
+};
+
+class PostgresqlTarget : public SociTarget {
+ public:
+  explicit PostgresqlTarget(const DatabaseUrl& url)
+      : SociTarget(url, connect(url)),
+        connection_(static_cast<soci::postgresql_session_backend*>(session().get_backend())->conn_) {
+    // Trail files are deleted on the strength of a commit, so it must not be one that a crash takes back.
+    const Result result = expect(
+        url, connection_,
+        PQexec(connection_,
+               fmt::format(
+                   "{}; SELECT current_schema(), CASE WHEN current_setting('synchronous_commit') = 'off' "
+                   "THEN set_config('synchronous_commit', 'local', false) END",
+                   session_settings)
+                   .c_str()),
+        PGRES_TUPLES_OK);
+    default_schema_ = PQgetvalue(result.get(), 0, 0);
+    if (default_schema_.empty()) {
+      throw Error(Fault::NeedsAdministrator, url.shown + " has no default schema for Adit's own tables",
+                  "create one that is in the user's search_path");
+    }
+    // A schema named after the user, made for a stage table, would otherwise become the default.
+    query("SELECT set_config('search_path', :1, false)", 1, {enquote(default_schema_, '"')});
+  }
+
+  const std::string& default_schema() const override { return default_schema_; }
+
+  void begin() override { execute("BEGIN"); }
+
+  void lock_schema() override {
+    query(fmt::format("SELECT pg_advisory_xact_lock({})", lock_key("schema")), 1);
+  }
+
+  void claim(const std::string& pipeline) override {
+    if (query(fmt::format("SELECT pg_try_advisory_lock({})", lock_key(pipeline)), 1).at(0).at(0) == "t")
+      return;
+    throw Error(Fault::Busy, "another apply of this pipeline is connected to " + url().shown,
+                "stop it first, or give each apply its own target");
+  }
+
+  bool has_schema(const std::string& schema) override {
+    return !query("SELECT 1 FROM pg_namespace WHERE nspname = :1", 1, {schema}).empty();
+  }
+
+  std::map<std::string, std::string> columns_of(const TableName& table) override {
+    std::map<std::string, std::string> columns;
+    for (const auto& row :
+         query("SELECT a.attname, format_type(a.atttypid, a.atttypmod) FROM pg_namespace n JOIN pg_class c "
+               "ON c.relnamespace = n.oid "
+               "LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped "
+               "WHERE n.nspname = :1 AND c.relname = :2",
+               2, {table.schema.empty() ? default_schema_ : table.schema, table.table})) {
+      columns[row[0]] = row[1];
+    }
+    return columns;
+  }
+
+  std::unique_ptr<Inserter> inserter(const Layout& layout) override {
+    return std::make_unique<CopyInserter>(url(), connection_, layout, dialect());
+  }
+
+ private:
+  Error translate(const soci::soci_error& error) override {
+    const auto* refusal = dynamic_cast<const soci::postgresql_soci_error*>(&error);
+    if (PQstatus(connection_) != CONNECTION_OK)
+      return statement_error(url(), "", PQerrorMessage(connection_));
+    return statement_error(url(), refusal != nullptr ? refusal->sqlstate() : "XX000",
+                           error.get_error_message());
+  }
+
+  PGconn* connection_;
+  std::string default_schema_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> make_target(const DatabaseUrl& url) {
+  return std::make_unique<PostgresqlTarget>(url);
+}
+
+}  // namespace adit::postgresql

@@ -1,0 +1,182 @@
+#include "apply/stage_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "ddlgen/limits.hpp"
+#include "ddlgen/statements.hpp"
+
+namespace adit {
+
+StageTables::StageTables(Target& target, std::string pipeline)
+    : target_(target), pipeline_(std::move(pipeline)) {
+  for (const auto& row : target.query("SELECT layout FROM adit_tables WHERE pipeline = :1", 1, {pipeline_})) {
+    const Layout layout = decode_layout(row[0]);
+    taken_.insert(layout.name);
+    layouts_[layout.prepared_as] = layout;
+  }
+}
+
+const Layout* StageTables::existing(const TableName& prepared_as) {
+  const auto found = layouts_.find(prepared_as);
+  return found != layouts_.end() && !target_.columns_of(found->second.name).empty() ? &found->second
+                                                                                    : nullptr;
+}
+
+const Layout& StageTables::provide(const Table& table) {
+  const Layout* before = existing(table.prepared_as);
+  if (const auto known = layouts_.find(table.prepared_as); known != layouts_.end()) {
+    taken_.erase(known->second.name);
+    if (before == nullptr) {
+      log::warn(fmt::format("the stage table {} is gone, so it is made again",
+                            target_.dialect().sql_name(known->second.name)));
+      forget(known->second.name);
+    }
+  }
+  const Layout after = lay_out(table, target_.dialect(), before, taken_);
+  taken_.insert(after.name);
+  if (before == nullptr || *before != after) {
+    check_limits(after, table.rules, target_.dialect());
+    target_.lock_schema();
+    before == nullptr ? create_or_adopt(after) : alter(*before, after);
+    save(after, table);
+  }
+  require_columns(after, false);
+  return layouts_[table.prepared_as] = after;
+}
+
+void StageTables::create_or_adopt(const Layout& layout) {
+  const std::string name = target_.dialect().sql_name(layout.name);
+  if (target_.columns_of(layout.name).empty()) {
+    create_schema(layout);
+    target_.execute(create_table_statement(layout, target_.dialect()));
+    log::info(fmt::format("Created the stage table {}.", name));
+    return;
+  }
+  const Target::Rows owners =
+      target_.query("SELECT pipeline FROM adit_tables WHERE stage_schema = :1 AND stage_table = :2", 1,
+                    key_of(layout.name));
+  if (!owners.empty()) {
+    throw Error(Fault::Identity,
+                fmt::format("{} is already a stage table of the pipeline {}", name, owners[0][0]),
+                fmt::format("use RENAME TO; or if that pipeline is gone for good, run in the target: DELETE "
+                            "FROM adit_tables WHERE pipeline = '{}'",
+                            owners[0][0]));
+  }
+  require_columns(layout, true);
+}
+
+void StageTables::alter(const Layout& before, const Layout& after) {
+  std::vector<std::string> statements;
+  std::set<std::string> present;
+  for (const auto& column : target_.columns_of(before.name)) present.insert(column.first);
+  if (key_of(before.name) != key_of(after.name)) {
+    if (!target_.columns_of(after.name).empty()) {
+      throw Error(
+          Fault::StageTable,
+          fmt::format("the stage table {} cannot be renamed to {}, which exists",
+                      target_.dialect().sql_name(before.name), target_.dialect().sql_name(after.name)),
+          "drop one of them, or choose another name with RENAME TO");
+    }
+    create_schema(after);
+    statements = rename_statements(before, after, target_.dialect(), target_.default_schema());
+    forget(before.name);
+  }
+  for (std::string& statement : alter_statements(before, after, target_.dialect(), present))
+    statements.push_back(std::move(statement));
+  for (const std::string& statement : statements) {
+    target_.execute(statement);
+    log::info(statement);
+  }
+}
+
+void StageTables::require_columns(const Layout& layout, bool adopting) {
+  const std::map<std::string, std::string> present = target_.columns_of(layout.name);
+  const std::string name = target_.dialect().sql_name(layout.name);
+  for (const StageColumn& column : layout.columns) {
+    const std::string type = target_.dialect().type_name(column.type);
+    const auto found = present.find(column.name);
+    if (!column.live || (found != present.end() && found->second == type)) continue;
+    if (adopting && found == present.end()) {
+      throw Error(
+          Fault::StageTable,
+          fmt::format("{} exists in the target but is no stage table for {}, having no column {} (if the "
+                      "target is the source "
+                      "database, it is the source table itself)",
+                      name, layout.prepared_as.text(), column.name),
+          fmt::format(
+              "choose another name, as in PREPARE TABLE {} RENAME TO stage, or another APPLY_DATABASE",
+              layout.prepared_as.text()));
+    }
+    // Another type might round or cut values without a word.
+    throw Error(Fault::StageTable,
+                fmt::format("the stage table {} needs the column {} with the type '{}', but has {}", name,
+                            column.name, type, found == present.end() ? "none" : "'" + found->second + "'"),
+                "alter the table to match; DDL CREATE PRINT shows its shape");
+  }
+}
+
+void StageTables::create_schema(const Layout& layout) {
+  // Even with IF NOT EXISTS, the statement needs the right to create schemas.
+  if (!layout.name.schema.empty() && !target_.has_schema(layout.name.schema))
+    target_.execute(create_schema_statement(layout, target_.dialect()));
+}
+
+void StageTables::save(const Layout& layout, const Table& table) {
+  const std::vector<std::string> key = key_of(layout.name);
+  forget(layout.name);
+  target_.execute(
+      "INSERT INTO adit_tables (pipeline, stage_schema, stage_table, layout) VALUES (:1, :2, :3, :4)",
+      {pipeline_, key[0], key[1], encode_layout(layout)});
+  std::map<uint32_t, std::pair<std::string, std::string>> pairs;
+  for (const StageColumn& column : layout.columns) {
+    if (!column.live || column.role == StageColumn::Role::Metadata) continue;
+    if (column.role == StageColumn::Role::Old || layout.one_image)
+      pairs[column.source_id].first = column.name;
+    if (column.role == StageColumn::Role::New) pairs[column.source_id].second = column.name;
+  }
+  int ordinal = 0;
+  for (const Column& column : table.columns) {
+    target_.execute(
+        "INSERT INTO adit_columns (pipeline, source_schema, source_table, source_column, stage_schema, "
+        "stage_table, old_column, "
+        "new_column, ordinal, in_key) VALUES (:1, :2, :3, :4, :5, :6, :7, :8, :9, :10)",
+        {pipeline_, table.name.schema, table.name.table, column.name, key[0], key[1], pairs[column.id].first,
+         pairs[column.id].second, std::to_string(++ordinal), column.key ? "1" : "0"});
+  }
+}
+
+void StageTables::forget(const TableName& stage_table) {
+  for (const char* table : {"adit_tables", "adit_columns"}) {
+    target_.execute(fmt::format("DELETE FROM {} WHERE stage_schema = :1 AND stage_table = :2", table),
+                    key_of(stage_table));
+  }
+}
+
+bool StageTables::drop(const TableName& prepared_as) {
+  const auto found = layouts_.find(prepared_as);
+  if (found == layouts_.end()) return false;
+  target_.execute(drop_table_statement(found->second, target_.dialect()));
+  log::info(fmt::format("Dropped the stage table {}.", target_.dialect().sql_name(found->second.name)));
+  forget(found->second.name);
+  taken_.erase(found->second.name);
+  layouts_.erase(found);
+  return true;
+}
+
+Scn StageTables::last_commit_in(const Layout& layout) {
+  const Dialect& dialect = target_.dialect();
+  const std::string sql =
+      fmt::format("SELECT max({}) FROM {}", dialect.sql_name(layout.column(Metadata::CommitScn).name),
+                  dialect.sql_name(layout.name));
+  return to_integer(target_.query(sql, 1).at(0).at(0)).value_or(0);
+}
+
+std::vector<std::string> StageTables::key_of(const TableName& stage_table) const {
+  return {stage_table.schema.empty() ? target_.default_schema() : stage_table.schema, stage_table.table};
+}
+
+}  // namespace adit

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "apply/target.hpp"
+#include "change/change.hpp"
+
+namespace adit {
+
+/// A pipeline's stage tables in one target, with their records in `adit_tables` and `adit_columns`. Adit's
+/// own tables must exist, and every change happens within the caller's transaction.
+class StageTables {
+ public:
+  StageTables(Target& target, std::string pipeline);
+
+  /// Creates, adopts, renames or alters the stage table until it suits the definition, and returns its
+  /// layout. Throws rather than write to a table that is not this one's stage table.
+  const Layout& provide(const Table& table);
+
+  /// The layout of the table's stage table, if it has one that exists.
+  const Layout* existing(const TableName& prepared_as);
+  /// Drops it, if this pipeline has one. False if not.
+  bool drop(const TableName& prepared_as);
+
+  /// The highest commit SCN in the stage table; 0 if it is empty.
+  Scn last_commit_in(const Layout& layout);
+
+ private:
+  void create_or_adopt(const Layout& layout);
+  void alter(const Layout& before, const Layout& after);
+  void require_columns(const Layout& layout, bool adopting);
+  void create_schema(const Layout& layout);
+  void save(const Layout& layout, const Table& table);
+  void forget(const TableName& stage_table);
+  std::vector<std::string> key_of(const TableName& stage_table) const;
+
+  Target& target_;
+  std::string pipeline_;
+  /// By the name that the source table was prepared under.
+  std::map<TableName, Layout> layouts_;
+  std::set<TableName> taken_;
+};
+
+}  // namespace adit

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/database_url.hpp"
+#include "ddlgen/layout.hpp"
+
+/// What a target database must offer. A target knows no source.
+namespace adit {
+
+/// Puts rows into one stage table, within the target's open transaction. It must not outlive the target,
+/// nor a change of the table's shape.
+class Inserter {
+ public:
+  virtual ~Inserter() = default;
+
+  /// `row` has a value or NULL for each live column. Returns how many bytes that adds to the buffer.
+  virtual size_t add(std::span<const Cell> row) = 0;
+  /// Sends what is buffered. A row that the target refuses throws here or in `add`.
+  virtual void flush() = 0;
+};
+
+class Target {
+ public:
+  using Rows = std::vector<std::vector<std::string>>;
+
+  virtual ~Target() = default;
+
+  virtual const Dialect& dialect() const = 0;
+  /// Where Adit's own tables lie, and stage tables that have no schema.
+  virtual const std::string& default_schema() const = 0;
+
+  /// Values stand as :1, :2 and so on, each once. Returns how many rows were changed.
+  virtual int64_t execute(const std::string& sql, const std::vector<std::string>& values = {}) = 0;
+  /// Rows of `width` values as text, with NULL as empty.
+  virtual Rows query(const std::string& sql, size_t width, const std::vector<std::string>& values = {}) = 0;
+
+  /// A commit is durable when it returns. Closing the target rolls back.
+  virtual void begin() = 0;
+  void commit() { execute("COMMIT"); }
+  virtual void roll_back() { execute("ROLLBACK"); }
+  /// Within a transaction: keeps other pipelines from making tables until it ends.
+  virtual void lock_schema() = 0;
+  /// Keeps other applies of the pipeline out for as long as this connection lasts, where the target can.
+  /// Throws a passing fault if one is in.
+  virtual void claim(const std::string& pipeline) = 0;
+
+  virtual bool has_schema(const std::string& schema) = 0;
+  /// Each column's type, spelled as the dialect would; nothing if there is no such table.
+  virtual std::map<std::string, std::string> columns_of(const TableName& table) = 0;
+  virtual std::unique_ptr<Inserter> inserter(const Layout& layout) = 0;
+};
+
+std::unique_ptr<Target> open_target(const DatabaseUrl& url);
+
+/// The live columns' names, for a statement.
+std::string column_list(const Layout& layout, const Dialect& dialect);
+
+}  // namespace adit
