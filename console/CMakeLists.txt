@@ -1,0 +1,10 @@
+adit_library(console
+  SOURCES commands.cpp conflict_commands.cpp ddc_file.cpp ddl_commands.cpp directives.cpp help_commands.cpp
+          process.cpp process_commands.cpp reload_commands.cpp session.cpp setting_commands.cpp source_view.cpp
+          status_commands.cpp sync.cpp table_commands.cpp words.cpp
+  PUBLIC adit_mine adit_apply)
+
+add_executable(adit main.cpp)
+target_link_libraries(adit PRIVATE adit_console CLI11::CLI11)
+target_compile_definitions(adit PRIVATE ADIT_VERSION="${PROJECT_VERSION}")
+set_target_properties(adit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

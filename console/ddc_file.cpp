@@ -1,0 +1,144 @@
+#include "console/ddc_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "console/commands.hpp"
+
+namespace adit {
+namespace {
+
+constexpr uint64_t largest_file = uint64_t{16} << 20;
+
+template <typename Kind, typename Predicate>
+auto line_of(Predicate predicate) {
+  return [predicate](const Directive& directive) {
+    return std::holds_alternative<Kind>(directive) && predicate(std::get<Kind>(directive));
+  };
+}
+
+}  // namespace
+
+DdcFile::DdcFile(Path path) : path_(std::move(path)) {
+  if (std::filesystem::is_regular_file(path_) && std::filesystem::file_size(path_) > largest_file) {
+    throw Error(Fault::Limit, path_.string() + " is larger than 16 MB", "name a DDC file with --ddcfile");
+  }
+  const std::string content = read_file(path_).value_or("");
+  if (content.starts_with("\xEF\xBB\xBF")) start_ = content.substr(0, 3);
+  if (content.find("\r\n") != std::string::npos) line_end_ = "\r\n";
+  Settings trial(path_);
+  for (std::string& text : split_lines(content)) {
+    try {
+      Words words(text);
+      const bool blank = words.done();
+      Directive directive = blank ? Directive() : parse_command(words).directive;
+      if (const auto* assignment = std::get_if<Assignment>(&directive))
+        trial.set(assignment->key, assignment->value);
+      if (!blank && directive == Directive()) idle_lines_.push_back(lines_.size() + 1);
+      lines_.push_back({std::move(text), std::move(directive)});
+    } catch (const Error& error) {
+      throw error.within(fmt::format("{}, line {}", path_.string(), lines_.size() + 1));
+    }
+  }
+}
+
+Config DdcFile::config() const {
+  Config config(path_);
+  for (const Line& line : lines_) {
+    if (const auto* assignment = std::get_if<Assignment>(&line.directive))
+      config.settings.set(assignment->key, assignment->value);
+    if (const auto* selection = std::get_if<Selection>(&line.directive))
+      config.selections.push_back(*selection);
+    if (const auto* rule = std::get_if<AuditRule>(&line.directive)) config.audit_rules.push_back(*rule);
+  }
+  return config;
+}
+
+void DdcFile::put(const Assignment& assignment) {
+  const auto same = line_of<Assignment>([&](const Assignment& other) { return other.key == assignment.key; });
+  assignment.value.empty() ? remove(same) : replace(same, assignment);
+}
+
+void DdcFile::put(const AuditRule& rule, const NameIndex& names) {
+  AuditRule kept = rule;
+  const auto same = [&](const AuditRule& other) {
+    return other.keyword == rule.keyword && names.same(other.subject, rule.subject);
+  };
+  for (const AuditRule& other : config().audit_rules) {
+    if (!same(other)) continue;
+    kept.subject = other.subject;
+    if (same_ignoring_case(other.value, rule.value)) kept.value = other.value;
+  }
+  replace(line_of<AuditRule>(same), kept);
+}
+
+void DdcFile::put(Selection selection, const NameIndex& names) {
+  const Subject subject = selection.subject;
+  const auto inside = [&](const Selection& other) { return names.covers(subject, other.subject); };
+  const auto same = [&](const Selection& other) { return names.same(other.subject, subject); };
+  // Whether a wider line prepares it, and whether one unprepares it after its own line.
+  bool wider_prepares = false;
+  bool overruled = false;
+  for (const Selection& other : config().selections) {
+    if (same(other)) {
+      overruled = false;
+      selection.subject = other.subject;
+      // Options that are not repeated stay, so that preparing again never moves a stage table by accident.
+      if (selection.prepare && selection.rename.schema.empty()) selection.rename = other.rename;
+      selection.load = selection.prepare && (selection.load || other.load);
+      selection.no_ddl = selection.prepare && (selection.no_ddl || other.no_ddl);
+    } else if (names.covers(other.subject, subject)) {
+      wider_prepares = other.prepare;
+      overruled = overruled || other.prepare != selection.prepare;
+    }
+  }
+  remove(line_of<Selection>([&](const Selection& other) {
+    return same(other) ? overruled || (!selection.prepare && !wider_prepares)
+                       : inside(other) && !(selection.prepare && other.prepare);
+  }));
+  if (selection.prepare || wider_prepares) replace(line_of<Selection>(same), selection);
+}
+
+void DdcFile::replace(const Match& match, const Directive& directive) {
+  const auto last =
+      std::find_if(lines_.rbegin(), lines_.rend(), [&](const Line& line) { return match(line.directive); });
+  if (last == lines_.rend()) {
+    lines_.push_back({text_of(directive), directive});
+    changed_ = true;
+  } else if (last->directive != directive) {
+    *last = {text_of(directive) + Words(last->text).comment(), directive};
+    remove([&](const Directive& other) { return other != directive && match(other); });
+    changed_ = true;
+  }
+}
+
+void DdcFile::remove(const Match& match) {
+  std::vector<Line> kept;
+  for (Line& line : lines_) {
+    if (!match(line.directive)) {
+      kept.push_back(std::move(line));
+      continue;
+    }
+    changed_ = true;
+    const std::string comment = Words(line.text).comment();
+    if (!comment.empty()) kept.push_back({std::string(trim(comment))});
+  }
+  lines_ = std::move(kept);
+}
+
+void DdcFile::save() {
+  if (!std::exchange(changed_, false)) return;
+  std::string content = start_;
+  bool secret = false;
+  for (const Line& line : lines_) {
+    content += line.text + line_end_;
+    const auto* assignment = std::get_if<Assignment>(&line.directive);
+    secret = secret || (assignment != nullptr && assignment->key.ends_with("_DATABASE") &&
+                        mask_secrets(assignment->value) != assignment->value);
+  }
+  replace_file(path_, content, secret);
+}
+
+}  // namespace adit

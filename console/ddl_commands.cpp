@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "apply/ledger.hpp"
+#include "apply/stage_tables.hpp"
+#include "base/text.hpp"
+#include "console/commands.hpp"
+#include "console/process.hpp"
+#include "console/session.hpp"
+#include "console/source_view.hpp"
+#include "ddlgen/limits.hpp"
+#include "ddlgen/statements.hpp"
+#include "mine/stage_check.hpp"
+
+namespace adit {
+namespace {
+
+struct Request {
+  bool create = true;
+  std::string mode;
+  std::string path;
+  Subject subject;
+  std::string dialect;
+};
+
+/// Every table that the DDC file prepares, in the order in which apply meets them, since names that
+/// collide are settled in that order. Only those within `scope` have their columns of today.
+std::vector<Table> prepared_tables(const Config& config, SourceView& view, const TableName& scope) {
+  const Rules rules(config, view.names);
+  std::vector<Table> tables = active_tables(view.registry);
+  std::erase_if(tables, [&](const Table& table) { return !rules.prepares(table.prepared_as); });
+  for (const SourceTable& found : in_preparing_order(view.listing.tables)) {
+    const auto same_name = [&](const Table& table) { return table.prepared_as == found.name; };
+    if (!found.obstacle.empty() || !rules.prepares(found.name) || view.registry.captures(found.object) ||
+        std::ranges::any_of(tables, same_name))
+      continue;
+    tables.push_back(view.source->describe(found, false));
+    tables.back().prepared_as = found.name;
+  }
+  for (Table& table : tables) {
+    table.rules = rules.stage_rules(table.prepared_as);
+    const SourceTable* found = within(table.prepared_as, scope) ? view.find(table.prepared_as) : nullptr;
+    if (found != nullptr) table.columns = view.source->describe(*found, false).columns;
+  }
+  return tables;
+}
+
+std::string script(const Request& request, const std::vector<Table>& tables, const TableName& scope,
+                   const Dialect& dialect) {
+  const std::vector<Layout> layouts = plan_layouts(tables, dialect);
+  std::set<std::string> schemas = {"", "public"};
+  std::string text;
+  for (size_t index = 0; index < tables.size(); ++index) {
+    const Layout& layout = layouts[index];
+    if (!within(layout.prepared_as, scope)) continue;
+    if (request.create) check_limits(layout, tables[index].rules, dialect);
+    if (request.create && schemas.insert(layout.name.schema).second)
+      text += create_schema_statement(layout, dialect) + ";\n";
+    text +=
+        (request.create ? create_table_statement(layout, dialect) : drop_table_statement(layout, dialect)) +
+        ";\n";
+  }
+  return text;
+}
+
+void run_on_target(const Request& request, const std::vector<Table>& tables, const TableName& scope,
+                   const Settings& settings, const std::string& apply, const std::string& pipeline) {
+  if (running_process(settings, apply)) {
+    if (request.create) return fmt::print("{} is running, and creates missing stage tables itself.\n", apply);
+    throw Error(Fault::Process, apply + " is running", "run SHUTDOWN APPLY first");
+  }
+  const std::unique_ptr<Target> target = open_target(settings.target(apply));
+  const Ledger ledger(*target, pipeline, apply);
+  target->begin();
+  StageTables stage_tables(*target, pipeline);
+  for (const Table& table : tables) {
+    if (!within(table.prepared_as, scope)) continue;
+    if (!request.create) {
+      if (!stage_tables.drop(table.prepared_as))
+        fmt::print("{} has no stage table of this pipeline.\n", table.prepared_as.text());
+    } else if (const Layout* layout = stage_tables.existing(table.prepared_as)) {
+      fmt::print("The stage table {} exists.\n", target->dialect().sql_name(layout->name));
+    } else {
+      stage_tables.provide(table);
+    }
+  }
+  target->commit();
+}
+
+void run(Session& session, Request request) {
+  const Config config = session.config();
+  const Settings& settings = config.settings;
+  SourceView view(config);
+  const TableName scope = view.resolve(request.subject);
+  std::vector<Table> tables = prepared_tables(config, view, scope);
+  const CapturedTable* former = view.registry.latest(scope);
+  if (std::ranges::none_of(tables, [&](const Table& table) { return within(table.prepared_as, scope); })) {
+    if (request.create || former == nullptr) {
+      throw Error(Fault::UnknownTable,
+                  request.subject.is_table() ? scope.text() + " is not prepared" : "no table is prepared",
+                  "run PREPARE first");
+    }
+    tables.push_back(former->table);
+  }
+  const std::vector<std::string> applies = settings.applies();
+  if (request.mode == "RUN") {
+    if (applies.empty()) settings.target("APPLY");
+    const FileLock lock = view.registry_file.lock();
+    const std::string pipeline = save_rules(config, view.registry_file).pipeline;
+    for (const std::string& apply : applies) run_on_target(request, tables, scope, settings, apply, pipeline);
+    return;
+  }
+  if (request.dialect.empty())
+    request.dialect = applies.empty() ? settings.source().engine : settings.target(applies.front()).engine;
+  const std::string text = script(request, tables, scope, Dialect::named(request.dialect));
+  if (request.mode == "PRINT") return fmt::print("{}", text);
+  const Path path = (settings.ddc_file().parent_path() / request.path).lexically_normal();
+  // Checked by content, so that a slip never overwrites a database or the DDC file.
+  if (const std::optional<File> present = File::open_if_present(path)) {
+    std::string start;
+    present->read_at(0, 16, start);
+    if (path == settings.ddc_file() || start.starts_with("SQLite format"))
+      throw Error(Fault::File, path.string() + " is not a script", "name another file");
+  }
+  replace_file(path, text);
+  fmt::print("Wrote {}.\n", path.string());
+}
+
+Action parse(Words& words) {
+  Request request{words.choose({"CREATE", "DROP"}) == "CREATE", words.choose({"PRINT", "RUN", "FILE"})};
+  if (request.mode == "FILE") request.path = words.value("the file's path");
+  if (!words.accept("ALL")) request.subject = words.table();
+  if (request.mode != "RUN" && words.accept("FOR"))
+    request.dialect = Dialect::named(words.value("a dialect")).name;
+  return {[request](Session& session) { run(session, request); }};
+}
+
+}  // namespace
+
+std::vector<Command> ddl_commands() {
+  return {{"DDL", "{CREATE | DROP} {PRINT | RUN | FILE path} {s.t | ALL} [FOR dialect]",
+           "Prints, runs or saves the statements that create or drop stage tables. Apply creates a missing "
+           "stage table itself, with these very "
+           "statements, and adopts one that was made from them. The dialect, POSTGRESQL or SQLITE, is by "
+           "default the target's, or without a target "
+           "the source's. `DROP RUN` drops only this pipeline's stage tables, with their rows.",
+           parse}};
+}
+
+}  // namespace adit

@@ -1,0 +1,101 @@
+#include "console/directives.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace adit {
+namespace {
+
+std::string subject_text(const Subject& subject) {
+  return subject == Subject{} ? "ALL" : (subject.is_table() ? "TABLE " : "SCHEMA ") + subject.text();
+}
+
+bool takes_word(const std::string& keyword) {
+  return keyword == "INSERT" || keyword == "UPDATE" || keyword == "DELETE" || keyword == "TRUNCATE";
+}
+
+/// True if there was one.
+bool parse_option(Words& words, Selection& selection, bool& offline) {
+  if (words.accept("OFFLINE")) {
+    offline = true;
+  } else if (words.accept("LOAD")) {
+    selection.load = true;
+  } else if (words.accept("NODDL")) {
+    selection.no_ddl = true;
+  } else if (words.accept("RENAME")) {
+    words.choose({"TO"});
+    const std::vector<Name> parts = words.names("the stage table's schema or name");
+    selection.rename = {parts.front().text, parts.size() == 2 ? parts.back().text : ""};
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Assignment parse_set(Words& words) {
+  std::string name = words.raw("a setting's name");
+  std::string rest;
+  if (const size_t equals = name.find('='); equals != std::string::npos) {
+    rest = name.substr(equals);
+    name.resize(equals);
+  } else {
+    rest = words.raw("a value");
+  }
+  if (name.find_first_of(":@/") != std::string::npos) throw words.mistake("a setting's name is missing");
+  if (rest.starts_with('=')) rest.erase(0, 1);
+  if (rest.empty() && !words.done()) rest = words.raw("a value");
+  if (!words.done()) throw words.mistake("a value has a space in it", "put it in single quotes, and ");
+  const size_t dot = name.find('.');
+  return {dot == std::string::npos ? setting_key("", name)
+                                   : setting_key(name.substr(0, dot), name.substr(dot + 1)),
+          Words::unquote(rest)};
+}
+
+Selection parse_prepare(Words& words, bool& offline) {
+  Selection selection;
+  while (parse_option(words, selection, offline)) {
+  }
+  selection.subject = words.subject(false);
+  while (parse_option(words, selection, offline)) {
+  }
+  if (!words.done()) words.choose({"RENAME", "LOAD", "NODDL", "OFFLINE"});
+  if (selection.subject.is_schema() && !selection.rename.table.empty())
+    throw words.mistake("a schema can only be renamed to a schema");
+  return selection;
+}
+
+Selection parse_unprepare(Words& words) {
+  Selection selection{.subject = words.subject(true), .prepare = false};
+  words.finish();
+  return selection;
+}
+
+AuditRule parse_cdcaudit(Words& words) {
+  AuditRule rule{words.subject(false), words.choose(audit_keywords())};
+  const std::string word = words.raw("the keyword's value");
+  rule.value = takes_word(rule.keyword) ? upper(word) : word == "-" ? "" : Words::unquote(word);
+  words.finish();
+  StageRules trial;
+  apply_rule(rule, trial);
+  return rule;
+}
+
+std::string text_of(const Directive& directive) {
+  if (const auto* assignment = std::get_if<Assignment>(&directive))
+    return fmt::format("SET {} {}", assignment->key, typed_value(assignment->value));
+  if (const auto* rule = std::get_if<AuditRule>(&directive)) {
+    return fmt::format("CDCAUDIT {} {} {}", subject_text(rule->subject), rule->keyword,
+                       rule->value.empty() ? "-" : typed_value(rule->value));
+  }
+  const auto* selection = std::get_if<Selection>(&directive);
+  if (selection == nullptr) return "";
+  return fmt::format("{} {}{}{}{}", selection->prepare ? "PREPARE" : "UNPREPARE",
+                     subject_text(selection->subject),
+                     selection->rename.schema.empty() ? "" : " RENAME TO " + typed(selection->rename),
+                     selection->load ? " LOAD" : "", selection->no_ddl ? " NODDL" : "");
+}
+
+}  // namespace adit

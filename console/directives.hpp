@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "config/config.hpp"
+#include "console/words.hpp"
+
+/// The commands that a DDC file holds, as data. Each parser starts after the command's first word and
+/// reads to the end of the line.
+namespace adit {
+
+struct Assignment {
+  std::string key;
+  std::string value;
+
+  bool operator==(const Assignment&) const = default;
+};
+
+/// The first is a blank line or a comment.
+using Directive = std::variant<std::monostate, Assignment, Selection, AuditRule>;
+
+Assignment parse_set(Words& words);
+Selection parse_prepare(Words& words, bool& offline);
+Selection parse_unprepare(Words& words);
+AuditRule parse_cdcaudit(Words& words);
+
+/// The line that parses back to it.
+std::string text_of(const Directive& directive);
+
+}  // namespace adit

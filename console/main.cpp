@@ -1,0 +1,57 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "console/session.hpp"
+
+namespace {
+
+int run(int count, char** arguments) {
+  CLI::App app("Adit captures a database's changes into stage tables and CSV files.", "adit");
+  std::string ddc_file = "adit.ddc";
+  bool daemon = false;
+  app.add_option("--ddcfile", ddc_file, "The pipeline's DDC file (default: adit.ddc)")->type_name("FILE");
+  app.add_flag("--daemon", daemon, "START returns once the process is up in the background");
+  app.set_version_flag("--version", "adit " ADIT_VERSION);
+  app.prefix_command();
+  app.footer(
+      "Words after the options are one command; try: adit HELP\n"
+      "With none, commands come from standard input: a prompt on a terminal, otherwise a script.");
+  std::string line;
+  try {
+    app.parse(count, arguments);
+    for (const std::string& word : app.remaining()) {
+      if (word.starts_with("--"))
+        throw CLI::ParseError(word.substr(0, word.find('=')) + " is no option, or follows the command", 2);
+      line += (word.empty() ? "''" : word) + " ";
+    }
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw adit::Error(adit::Fault::Syntax, error.what(), "adit --help lists the options, which come first");
+  }
+
+  // A closed socket or pipe, or a file size limit, is then an error to report rather than a death.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  adit::Session session(ddc_file, daemon);
+  if (!line.empty()) return session.run_line(line);
+  return ::isatty(STDIN_FILENO) != 0 ? session.run_prompt() : session.run_script(std::cin);
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): only if reporting fails too
+  try {
+    return run(count, arguments);
+  } catch (const std::exception& failure) {
+    const adit::Error error = adit::Error::from(failure);
+    fmt::print(stderr, "{}\n", error.what());
+    return error.exit_status();
+  }
+}

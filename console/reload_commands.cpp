@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include "apply/ledger.hpp"
+#include "base/log.hpp"
+#include "console/commands.hpp"
+#include "console/process.hpp"
+#include "console/session.hpp"
+#include "console/source_view.hpp"
+#include "console/sync.hpp"
+#include "publish/csv_publisher.hpp"
+#include "trail/writer.hpp"
+
+namespace adit {
+namespace {
+
+void reload(Session& session, Subject subject) {
+  const Config config = session.config();
+  SourceView view(config);
+  const TableName scope = view.resolve(subject);
+  if (!Rules(config, view.names).prepares(scope) || (subject.is_table() && view.find(scope) == nullptr)) {
+    throw Error(Fault::UnknownTable, subject.text() + " is not prepared, or is no longer in the source",
+                "use PREPARE with LOAD");
+  }
+  if (const SourceTable* table = view.find(scope); table != nullptr && !table->obstacle.empty())
+    throw refusal_of(*table);
+  const FileLock lock = view.registry_file.lock();
+  reconcile(config, *view.source, view.registry_file, {.scope = scope, .reload = true});
+  fmt::print("Mine will reload {}.\n", subject.text());
+}
+
+/// The highest commit SCN that any output has. A new trail must stay above it.
+Scn highest_scn(const Settings& settings, const trail::Folder& folder) {
+  Scn highest = std::max(csv_position(settings, folder.pipeline()),
+                         trail::read_progress(folder.mine_status()).value_or(trail::Progress{}).commit_scn);
+  for (const std::string& apply : settings.applies()) {
+    highest = std::max(highest, Ledger::position_in(*open_target(settings.target(apply)), folder.pipeline()));
+  }
+  return highest;
+}
+
+void reload_all(Session& session) {
+  const Config config = session.config();
+  const Settings& settings = config.settings;
+  RegistryFile registry_file(settings);
+  if (!registry_file.exists() || config.selections.empty())
+    throw Error(Fault::NotConfigured, "no table is prepared", "use PREPARE with LOAD");
+  const trail::Folder folder(settings.data_dir(), registry_file.load().pipeline);
+  open_source(settings.source());
+  highest_scn(settings, folder);  // Nothing is stopped unless every database answers.
+
+  for (const std::string& process : running_processes(settings)) shut_down(settings, process);
+  bool delivered = true;
+  try {
+    sync(session, {.mine = MineJob::Until::Drained, .applies = true});
+  } catch (const Error& error) {
+    if (error.fault() == Fault::Interrupted) throw;
+    log::warn("not every change so far could be delivered: " + error.cause());
+    delivered = false;
+  }
+
+  const FileLock lock = registry_file.lock();
+  const Scn floor = highest_scn(settings, folder);
+  const Registry registry = reconcile(config, *open_source(settings.source()), registry_file,
+                                      {.reload = true, .restart_above = floor});
+  const Path aside = settings.data_dir() / fmt::format("trail-before-{}", registry.start.log);
+  if (!delivered && std::filesystem::exists(folder.root())) {
+    rename_file(folder.root(), aside);
+    fmt::print("The old trail is kept in {}; delete it when you no longer need it.\n", aside.string());
+  }
+  std::filesystem::remove_all(folder.root());
+  trail::Writer(folder, settings.size("TRAIL_FILE_SIZE")).restart_above(floor);
+  fmt::print("Capture starts again at SCN {}. SYNC or START reloads every table.\n", registry.start.log);
+}
+
+}  // namespace
+
+std::vector<Command> reload_commands() {
+  return {{"RELOAD", "{TABLE s.t | SCHEMA s | ALL}",
+           "Asks mine to load tables again. Each gets a `T` row, then its rows as `L` rows, from a snapshot "
+           "that joins the stream exactly. A table "
+           "whose triggers or publication entry were removed gets them back.\n\n"
+           "`ALL` is the way out of every gap. It stops mine and apply, delivers what can still be "
+           "delivered, installs capture anew and begins a "
+           "new trail, which every target and the CSV files may join wherever they stand.",
+           [](Words& words) -> Action {
+             return {[subject = words.subject(true)](Session& session) {
+               subject == Subject{} ? reload_all(session) : reload(session, subject);
+             }};
+           }}};
+}
+
+}  // namespace adit

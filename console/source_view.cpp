@@ -1,0 +1,50 @@
+#include "console/source_view.hpp"
+
+#include <algorithm>
+
+#include "mine/stage_check.hpp"
+
+namespace adit {
+
+SourceView::SourceView(const Config& config)
+    : source(open_source(config.settings.source())),
+      registry_file(config.settings),
+      registry(registry_file.load()),
+      listing(source->list(registry)),
+      names(known_names(config, listing, registry)) {}
+
+TableName SourceView::resolve(Subject& subject) const {
+  TableName name = names.require(subject, "in the source");
+  const auto table = std::ranges::find(listing.tables, name, &SourceTable::name);
+  for (const CapturedTable& entry : registry.tables) {
+    if (table == listing.tables.end() || !entry.active() || entry.table.object != table->object ||
+        entry.table.prepared_as == name)
+      continue;
+    name = entry.table.prepared_as;
+    subject = {{name.schema, true}, {name.table, true}};
+  }
+  return name;
+}
+
+const SourceTable* SourceView::find(const TableName& name) const {
+  const CapturedTable* entry = registry.latest(name);
+  auto table = entry != nullptr && entry->active()
+                   ? std::ranges::find(listing.tables, entry->table.object, &SourceTable::object)
+                   : listing.tables.end();
+  if (table == listing.tables.end()) table = std::ranges::find(listing.tables, name, &SourceTable::name);
+  return table == listing.tables.end() ? nullptr : &*table;
+}
+
+NameIndex prepared_names(const Config& config, const Registry& registry) {
+  return known_names(config, {}, registry);
+}
+
+Registry save_rules(const Config& config, RegistryFile& registry_file) {
+  Registry registry = registry_file.load();
+  registry.take_rules(Rules(config, prepared_names(config, registry)));
+  check_stage_tables(config.settings, registry, {});
+  registry_file.save(registry);
+  return registry;
+}
+
+}  // namespace adit

@@ -1,0 +1,110 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "console/commands.hpp"
+#include "console/process.hpp"
+#include "console/session.hpp"
+#include "console/source_view.hpp"
+#include "mine/stage_check.hpp"
+#include "trail/load.hpp"
+#include "trail/recovery.hpp"
+
+namespace adit {
+namespace {
+
+/// Empty for a table that is simply being captured.
+std::string trouble_of(const CapturedTable& entry, const trail::Tail& tail) {
+  const auto defined = tail.tables.find(entry.table.id);
+  const CaptureState& state = defined != tail.tables.end() ? defined->second.state : entry.table.state;
+  if (state.load_stream != 0) return "loading";
+  if (entry.load_requests > state.loaded) return "waiting for its load";
+  if (state.phase == CaptureState::Phase::Stopped) return "stopped by a schema change; needs RELOAD";
+  return state.needs_reload ? "needs RELOAD; see adit_ddl" : "";
+}
+
+std::string options_of(const StageRules& rules) {
+  std::vector<std::string> operations;
+  if (rules.inserts) operations.emplace_back("insert");
+  if (rules.updates != UpdateImages::None) {
+    operations.emplace_back(rules.updates == UpdateImages::Both  ? "update"
+                            : rules.updates == UpdateImages::Old ? "update (old)"
+                                                                 : "update (new)");
+  }
+  if (rules.deletes) operations.emplace_back("delete");
+  if (rules.truncations) operations.emplace_back("truncate");
+  return (operations.empty() ? "no operation" : join(operations, ", ")) +
+         (rules.follows_ddl ? "" : "; NODDL");
+}
+
+void list_prepare(Session& session) {
+  const Config config = session.config();
+  const Settings& settings = config.settings;
+  Registry registry = RegistryFile(settings).load();
+  const NameIndex names = prepared_names(config, registry);
+  const Rules rules(config, names);
+  registry.take_rules(rules);
+  const trail::Tail tail = trail::find_tail({settings.data_dir(), registry.pipeline});
+  const std::vector<std::string> applies = settings.applies();
+  const Dialect& dialect =
+      Dialect::named(applies.empty() ? "postgresql" : settings.target(applies.front()).engine);
+
+  size_t count = 0;
+  for (const Layout& layout : plan_layouts(active_tables(registry), dialect)) {
+    const CapturedTable& entry = *registry.find(layout.table);
+    const auto defined = tail.tables.find(layout.table);
+    std::string notes = trouble_of(entry, tail);
+    if (!rules.prepares(layout.prepared_as))
+      notes = "no longer in the DDC file; mine's next start unprepares it";
+    if (defined != tail.tables.end() && defined->second.name != layout.prepared_as) {
+      notes += fmt::format("{}now named {}", notes.empty() ? "" : "; ", defined->second.name.text());
+    }
+    fmt::print("{} {}from SCN {} ({}){}\n", layout.prepared_as.text(),
+               applies.empty() ? "" : "-> " + dialect.sql_name(layout.name) + " ", entry.from,
+               options_of(entry.table.rules), notes.empty() ? "" : ": " + notes);
+    ++count;
+  }
+  for (const Selection& line : config.selections) {
+    const std::optional<TableName> name = names.find(line.subject);
+    if (!line.prepare || (name && (registry.scope.contains(*name) || !rules.prepares(*name)))) continue;
+    fmt::print("{} {}will be prepared at mine's next start\n", line.subject.text(),
+               line.subject.is_schema() ? "(schema) " : "");
+  }
+  fmt::print("{} {} prepared.\n", count, count == 1 ? "table" : "tables");
+}
+
+void list_status(Session& session) {
+  const Settings settings = session.config().settings;
+  const Registry registry = RegistryFile(settings).load();
+  const trail::Folder folder(settings.data_dir(), registry.pipeline);
+  const auto print = [&](const std::string& name, const Path& status) {
+    const trail::Progress progress = trail::read_progress(status).value_or(trail::Progress{});
+    const bool waits = name != mine_process && trail::waits_for_load(folder, progress);
+    fmt::print("{} IS {}. Currently at file {} and SCN {}{}.\n", name,
+               running_process(settings, name) ? "running" : "stopped", progress.place.file,
+               progress.commit_scn, waits ? ", where later commits wait behind a load" : "");
+  };
+  print(mine_process, folder.mine_status());
+  for (const std::string& name : settings.applies()) print(name, folder.reader_status(name));
+  const trail::Tail tail = trail::find_tail(folder);
+  for (const CapturedTable& entry : registry.tables) {
+    const std::string trouble = entry.active() ? trouble_of(entry, tail) : "";
+    if (!trouble.empty()) fmt::print("{}: {}.\n", entry.table.prepared_as.text(), trouble);
+  }
+}
+
+}  // namespace
+
+std::vector<Command> status_commands() {
+  return {{"LIST PREPARE", "",
+           "Prints a line for each prepared table, beginning with its name, and then their number. It "
+           "touches no database.",
+           [](Words&) -> Action { return {list_prepare}; }},
+          {"LIST STATUS", "",
+           "Prints whether each process is running, and how far it has got. Tables that are loading, stopped "
+           "or in need of RELOAD follow.",
+           [](Words&) -> Action { return {list_status}; }}};
+}
+
+}  // namespace adit

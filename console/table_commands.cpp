@@ -1,0 +1,197 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "console/commands.hpp"
+#include "console/process.hpp"
+#include "console/session.hpp"
+#include "console/source_view.hpp"
+#include "console/sync.hpp"
+
+namespace adit {
+namespace {
+
+void prepare_offline(Session& session, const Selection& selection) {
+  DdcFile ddc = session.ddc();
+  ddc.put(selection, prepared_names(ddc.config(), RegistryFile(ddc.config().settings).load()));
+  ddc.save();
+  fmt::print("{} will be prepared at mine's next start.\n", selection.subject.text());
+}
+
+void prepare(Session& session, Selection selection) {
+  SourceView view(session.config());
+  const TableName scope = view.resolve(selection.subject);
+  if (selection.subject.is_table()) {
+    const SourceTable* table = view.find(scope);
+    if (table == nullptr)
+      throw Error(Fault::UnknownTable, scope.text() + " is no longer in the source",
+                  "check the name and MINE_DATABASE");
+    if (!table->obstacle.empty()) throw refusal_of(*table);
+  }
+  const FileLock lock = view.registry_file.lock();
+  DdcFile ddc = session.ddc();
+  ddc.put(selection, view.names);
+  const Registry registry = reconcile(ddc.config(), *view.source, view.registry_file, {.scope = scope});
+  ddc.save();
+
+  bool any = false;
+  for (const CapturedTable& entry : registry.tables) {
+    if (!entry.active() || !within(entry.table.prepared_as, scope)) continue;
+    const CapturedTable* before = view.registry.find(entry.table.id);
+    const bool loads = entry.load_requests > (before != nullptr ? before->load_requests : 0);
+    fmt::print("{} {}; changes flow from SCN {}{}.\n", entry.table.prepared_as.text(),
+               before != nullptr ? "was already prepared" : "is prepared", entry.from,
+               loads ? ", and mine will load its rows" : "");
+    any = true;
+  }
+  if (!any)
+    fmt::print("{} is prepared; mine takes in new tables as it finds them.\n", selection.subject.text());
+}
+
+/// Lets mine read what is left in the source's log, which is about to be released.
+void drain(Session& session, const Settings& settings) {
+  shut_down(settings, mine_process);
+  try {
+    sync(session, {.mine = MineJob::Until::Drained, .applies = false});
+  } catch (const Error& error) {
+    if (error.fault() == Fault::Interrupted) throw;
+    log::warn("changes that mine has not read yet are given up: " + error.cause());
+  }
+}
+
+void unprepare_all(Session& session, const Selection& selection) {
+  const Settings settings = session.config().settings;
+  RegistryFile registry_file(settings);
+  std::optional<FileLock> lock;
+  if (registry_file.exists() && settings.has("MINE_DATABASE")) {
+    open_source(settings.source());
+    if (!registry_file.load().source.empty()) drain(session, settings);
+    lock = registry_file.lock();
+    Registry registry = registry_file.load();
+    const std::unique_ptr<Source> source = open_source(settings.source());
+    if (!registry.source.empty() && !source->is_installed_here(registry)) {
+      log::warn(
+          fmt::format("the tables were prepared on another database than this; if it still exists, remove "
+                      "what is named adit_{}* there",
+                      registry.pipeline));
+    }
+    source->uninstall(registry, settings.duration("LOCK_WAIT"));
+    registry.source.clear();
+    registry.scope.clear();
+    for (CapturedTable& entry : registry.tables) entry.until = 0;
+    registry_file.save(registry);
+  }
+  DdcFile ddc = session.ddc();
+  ddc.put(selection, NameIndex());
+  ddc.save();
+  fmt::print("Nothing is prepared now. Stage tables, CSV files and the trail stay as they are.\n");
+}
+
+void unprepare(Session& session, Selection selection) {
+  if (selection.subject == Subject{}) return unprepare_all(session, selection);
+  DdcFile ddc = session.ddc();
+  const Config config = ddc.config();
+  const Registry known = RegistryFile(config.settings).load();
+  const NameIndex names = prepared_names(config, known);
+  // A line that was never carried out can go without the source, which may not even have the table.
+  if (!names.find(selection.subject) && std::ranges::any_of(config.selections, [&](const Selection& line) {
+        return names.same(line.subject, selection.subject);
+      })) {
+    ddc.put(selection, names);
+    ddc.save();
+  } else {
+    SourceView view(config);
+    const TableName scope = view.resolve(selection.subject);
+    const FileLock lock = view.registry_file.lock();
+    ddc = session.ddc();
+    ddc.put(selection, view.names);
+    if (!known.source.empty() &&
+        reconcile(ddc.config(), *view.source, view.registry_file, {.scope = scope}).is_empty()) {
+      log::warn(
+          "no table is prepared now, but capture is still installed, and the source may keep log for it; "
+          "UNPREPARE ALL removes it");
+    }
+    ddc.save();
+  }
+  fmt::print("{} is not prepared now.\n", selection.subject.text());
+}
+
+/// A rule may come before its table's PREPARE, so a name that is not prepared is looked for in the source.
+NameIndex names_for(const Config& config, const Registry& registry, Subject& subject) {
+  NameIndex names = prepared_names(config, registry);
+  const auto is_its_line = [&](const Selection& line) { return names.same(line.subject, subject); };
+  if (names.find(subject) || !config.settings.has("MINE_DATABASE") ||
+      std::ranges::any_of(config.selections, is_its_line))
+    return names;
+  try {
+    const SourceView view(config);
+    view.resolve(subject);
+    return view.names;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Unreachable) throw;
+    log::warn(fmt::format("the name {} could not be checked: {}", subject.text(), error.cause()));
+    return names;
+  }
+}
+
+void audit(Session& session, AuditRule rule) {
+  const Config before = session.config();
+  RegistryFile registry_file(before.settings);
+  NameIndex names = names_for(before, registry_file.load(), rule.subject);
+  const std::optional<FileLock> lock =
+      registry_file.exists() ? std::optional(registry_file.lock()) : std::nullopt;
+  DdcFile ddc = session.ddc();
+  ddc.put(rule, names);
+  // A name that nothing knows yet stands for itself.
+  if (!names.find(rule.subject))
+    names.add({rule.subject.schema.empty() ? "main" : rule.subject.schema.text, rule.subject.table.text});
+  Rules(ddc.config(), names).stage_rules(*names.find(rule.subject));
+  if (lock) save_rules(ddc.config(), registry_file);
+  ddc.save();
+}
+
+}  // namespace
+
+std::vector<Command> table_commands() {
+  return {{"PREPARE", "[OFFLINE] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL]",
+           "Starts capturing a table, or every table of a schema. It makes the source ready at once, says "
+           "what it changed there, and reports the SCN "
+           "from which changes flow. A prepared schema also takes in tables made later.\n\n"
+           "- `RENAME TO` gives the stage table another schema, or schema and name.\n"
+           "- `LOAD` first brings the rows that exist, as `L` rows.\n"
+           "- `NODDL` stops the table when its columns or name change, instead of following.\n"
+           "- `OFFLINE` only saves the line; mine's next start does the rest.",
+           [](Words& words) -> Action {
+             bool offline = false;
+             const Selection selection = parse_prepare(words, offline);
+             return {[selection, offline](Session& session) {
+                       offline ? prepare_offline(session, selection) : prepare(session, selection);
+                     },
+                     selection};
+           }},
+          {"UNPREPARE", "{TABLE s.t | SCHEMA s | ALL}",
+           "Stops capturing. Changes committed before it are still delivered, and stage tables stay. `ALL` "
+           "also stops mine and removes everything that "
+           "Adit installed on the source.",
+           [](Words& words) -> Action {
+             const Selection selection = parse_unprepare(words);
+             return {[selection](Session& session) { unprepare(session, selection); }, selection};
+           }},
+          {"CDCAUDIT", "{TABLE s.t | SCHEMA s} keyword value",
+           "Chooses what a stage table holds. A table's rule wins over its schema's. A rule holds for every "
+           "row not yet staged, and apply alters an "
+           "existing stage table to match.\n\n"
+           "- `{INSERT | DELETE | TRUNCATE} {YES | NO}`: whether that operation gives a row.\n"
+           "- `UPDATE {YES | NO | OLD | NEW}`: both images of an update, no row, or one image.\n"
+           "- `{OLDCOL_PREFIX | NEWCOL_PREFIX} {prefix | -}`: `OLD_` and `NEW_` by default.\n"
+           "- `keyword {column | -}`: names, adds or removes a metadata column. The keywords are OPCOL, SCN, "
+           "COMMIT_SCN, CHANGE_SEQ, XIDCOL, "
+           "TIMESTAMP_CHANGE, TIMESTAMP_COMMIT, CHANGED and MISSING.",
+           [](Words& words) -> Action {
+             const AuditRule rule = parse_cdcaudit(words);
+             return {[rule](Session& session) { audit(session, rule); }, rule};
+           }}};
+}
+
+}  // namespace adit

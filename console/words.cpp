@@ -1,0 +1,141 @@
+#include "console/words.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace adit {
+namespace {
+
+constexpr size_t longest_line = size_t{64} << 10;
+constexpr std::string_view spaces = " \t\r\n";
+constexpr size_t nowhere = std::string_view::npos;
+
+/// Just past the quoted text that begins at `start`, within which a doubled quote stands for one.
+size_t end_of_quoted(std::string_view text, size_t start) {
+  size_t end = start;
+  do {
+    end = text.find(text[start], end + 1);
+    if (end++ == nowhere)
+      throw Error(Fault::Syntax, fmt::format("a {} quote is not closed", text[start]),
+                  "close it, or double it within quotes");
+  } while (end < text.size() && text[end] == text[start]);
+  return end;
+}
+
+/// The word for a message. One that may be, or may have broken off, a URL is not repeated.
+std::string mention(const std::string& word) {
+  return word.find_first_of(":@=") == nowhere ? std::string(cut_to(word, 80)) : "a value";
+}
+
+}  // namespace
+
+std::vector<std::string> split_lines(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<std::string> lines;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    lines.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+  }
+  return lines;
+}
+
+Words::Words(std::string_view line) {
+  if (line.size() > longest_line)
+    throw Error(Fault::Syntax, "a line is longer than 64 KB", "write one command on each line");
+  size_t end = 0;
+  for (size_t at = line.find_first_not_of(spaces); at != nowhere; at = line.find_first_not_of(spaces, end)) {
+    if (line[at] == '#') {
+      comment_ = line.substr(end);
+      break;
+    }
+    for (end = at; end < line.size() && spaces.find(line[end]) == nowhere;) {
+      end = line[end] == '\'' || line[end] == '"' ? end_of_quoted(line, end) : end + 1;
+      if (line.substr(end - 1).starts_with(";#")) break;
+    }
+    words_.emplace_back(line.substr(at, end - at));
+  }
+  if (!is_clean_text(line.substr(0, end)))
+    throw Error(Fault::Syntax, "the text is not UTF-8", "save the file as UTF-8");
+  if (!words_.empty() && words_.back().ends_with(';')) words_.back().pop_back();
+  if (!words_.empty() && words_.back().empty()) words_.pop_back();
+}
+
+bool Words::accept(std::string_view keyword) {
+  if (done() || !same_ignoring_case(words_[next_], keyword)) return false;
+  ++next_;
+  return true;
+}
+
+std::string Words::choose(const std::vector<std::string>& keywords) {
+  for (const std::string& keyword : keywords) {
+    if (accept(keyword)) return keyword;
+  }
+  const std::string expected = keywords.size() <= 5 ? join(keywords, " or ") : "a keyword";
+  if (done()) throw mistake(expected + " is missing");
+  throw mistake(
+      fmt::format("expected {}, but found {}", next_ == 0 ? "a command" : expected, mention(words_[next_])),
+      suggestion(words_[next_], keywords));
+}
+
+std::string Words::raw(std::string_view what) {
+  if (done()) throw mistake(fmt::format("{} is missing", what));
+  return words_[next_++];
+}
+
+std::string Words::unquote(const std::string& word) {
+  if (word.empty() || (word[0] != '\'' && word[0] != '"')) return word;
+  if (end_of_quoted(word, 0) != word.size())
+    throw Error(Fault::Syntax, "text follows a closing quote", "put the whole value in one pair of quotes");
+  return replace_all(word.substr(1, word.size() - 2), std::string(2, word[0]), std::string(1, word[0]));
+}
+
+std::vector<Name> Words::names(std::string_view what) {
+  const std::string word = raw(what);
+  std::vector<Name> parts;
+  for (size_t at = 0; at <= word.size();) {
+    const bool quoted = at < word.size() && word[at] == '"';
+    const size_t end =
+        quoted ? end_of_quoted(word, at) : std::min(word.find_first_of(".\"',;", at), word.size());
+    parts.push_back({unquote(word.substr(at, end - at)), quoted});
+    if (parts.back().empty() || parts.size() > 2 || (end < word.size() && word[end] != '.')) {
+      throw mistake(fmt::format("{} is not {}", mention(word), what),
+                    "put a name with spaces or marks in double quotes, and ");
+    }
+    at = end + 1;
+  }
+  return parts;
+}
+
+Subject Words::table() {
+  const std::vector<Name> parts = names("a table's name");
+  return {parts.size() == 2 ? parts.front() : Name{}, parts.back()};
+}
+
+Subject Words::schema() {
+  const std::vector<Name> parts = names("a schema's name");
+  if (parts.size() > 1) throw mistake("a schema's name has only one part");
+  return {parts.front(), {}};
+}
+
+Subject Words::subject(bool all_allowed) {
+  std::vector<std::string> keywords = {"TABLE", "SCHEMA"};
+  if (all_allowed) keywords.emplace_back("ALL");
+  const std::string keyword = choose(keywords);
+  return keyword == "TABLE" ? table() : keyword == "SCHEMA" ? schema() : Subject{};
+}
+
+void Words::finish() const {
+  if (!done()) throw mistake(fmt::format("did not expect {} here", mention(words_[next_])));
+}
+
+std::string typed_value(const std::string& value) {
+  const bool bare = !value.empty() && value.find_first_of(" \t'\";") == nowhere && value[0] != '#' &&
+                    value[0] != '=' && value != "-";
+  return bare ? value : enquote(value, '\'');
+}
+
+}  // namespace adit

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "config/name.hpp"
+
+namespace adit {
+
+/// A text's lines without their ends, which may be LF, CRLF or CR, and without a byte-order mark.
+std::vector<std::string> split_lines(std::string_view text);
+
+/// One line of the console's language, read word by word. Every mismatch throws a syntax error, and none
+/// of them repeats a password.
+class Words {
+ public:
+  explicit Words(std::string_view line);
+
+  bool done() const { return next_ == words_.size(); }
+  /// With the spaces before it; empty if the line has none.
+  const std::string& comment() const { return comment_; }
+
+  /// Takes the next word if it is that keyword.
+  bool accept(std::string_view keyword);
+  /// Takes one of the keywords, and returns it as it is spelled there.
+  std::string choose(const std::vector<std::string>& keywords);
+  /// The next word as typed, quotes and all. `what` names it if it is missing.
+  std::string raw(std::string_view what);
+  /// The next word, or what its quotes hold.
+  std::string value(std::string_view what) { return unquote(raw(what)); }
+  /// One name or two, with a dot between them.
+  std::vector<Name> names(std::string_view what);
+  Subject table();
+  Subject schema();
+  /// `TABLE name` or `SCHEMA name`; or `ALL` where allowed.
+  Subject subject(bool all_allowed);
+  /// Throws if words are left.
+  void finish() const;
+
+  /// The cure that later errors give: how the command is written.
+  void set_usage(std::string usage) { usage_ = std::move(usage); }
+  Error mistake(const std::string& cause, const std::string& hint = "") const {
+    return {Fault::Syntax, cause, hint + usage_};
+  }
+
+  static std::string unquote(const std::string& word);
+
+ private:
+  std::vector<std::string> words_;
+  size_t next_ = 0;
+  std::string comment_;
+  std::string usage_ = "HELP lists the commands";
+};
+
+/// A value as it must be typed for `Words::value` to give it back.
+std::string typed_value(const std::string& value);
+
+}  // namespace adit
