@@ -41,3 +41,6 @@ target_link_libraries(adit_unit_tests PRIVATE adit_console rapidcheck)
 
 adit_tests(adit_end_to_end_tests end_to_end)
 add_dependencies(adit_end_to_end_tests adit)
+
+include(faults/faults.cmake OPTIONAL)
+include(fuzz/fuzz.cmake OPTIONAL)

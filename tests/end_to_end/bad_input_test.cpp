@@ -19,7 +19,6 @@ TEST_CASE("a typo is a syntax error that names the word") {
   check_refused(pipeline, "CDCAUDIT TABLE item OPCOLL op", {2, {"OPCOLL"}});
   check_refused(pipeline, "DDL CREATE SHOW ALL", {2, {"SHOW", "PRINT"}});
   check_refused(pipeline, "SET MINE_DATABSE sqlite:other.db", {2, {"MINE_DATABSE", "MINE_DATABASE"}});
-  check_refused(pipeline, "SET TRAIL_FILE_SIZE plenty", {2, {"plenty"}});
 }
 
 TEST_CASE("an unknown table or schema is refused") {
@@ -33,11 +32,12 @@ TEST_CASE("an unknown table or schema is refused") {
   check_refused(pipeline, "DDL CREATE PRINT $schema.itme", {1, {"itme"}});
 }
 
-TEST_CASE("a bad URL is refused") {
+TEST_CASE("a bad URL or other bad value is refused") {
   Pipeline pipeline(sqlite_to_sqlite);
-  check_refused(pipeline, "SET MINE_DATABASE source.db", {2, {"sqlite:"}});
-  check_refused(pipeline, "SET MINE_DATABASE sqlite:", {2, {}});
-  check_refused(pipeline, "SET APPLY_DATABASE postgress://127.0.0.1/shop", {2, {"postgresql://"}});
+  check_refused(pipeline, "SET TRAIL_FILE_SIZE plenty", {1, {"plenty"}});
+  check_refused(pipeline, "SET MINE_DATABASE source.db", {1, {"sqlite:"}});
+  check_refused(pipeline, "SET MINE_DATABASE sqlite:", {1, {}});
+  check_refused(pipeline, "SET APPLY_DATABASE postgress://127.0.0.1/shop", {1, {"postgresql://"}});
 }
 
 TEST_CASE("a source file that is missing or is no database is refused, and not created or overwritten") {

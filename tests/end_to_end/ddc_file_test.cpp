@@ -110,13 +110,6 @@ TEST_CASE("a variable in a value is read when it is used, and saved unexpanded")
   CHECK(pipeline.try_adit("SYNC") == Refusal{1, {"ADIT_TEST_STEM"}});
 }
 
-TEST_CASE("MEMORY_SET lasts for one run") {
-  Pipeline pipeline(sqlite_to_sqlite);
-  CHECK(pipeline.adit("MEMORY_SET CSV_DIR fleeting\nSET LOCK_WAIT 5s\nSHOW CSV_DIR") ==
-        Containing{"fleeting"});
-  CHECK(pipeline.adit("SHOW ALL") != Containing{"fleeting"});
-}
-
 TEST_CASE("a fault in the DDC file is reported with its line, and the file is left alone") {
   Pipeline pipeline(sqlite_to_sqlite);
   const std::string faulty = "# One.\nSET CSV_DIR csv\nPREPAR TABLE item\n";

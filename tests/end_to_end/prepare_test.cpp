@@ -55,7 +55,8 @@ TEST_CASE("PREPARE SCHEMA takes the schema's tables, but no view and nothing of 
   pipeline.source().execute("INSERT INTO a VALUES (1); INSERT INTO b VALUES (2)");
   pipeline.adit("SYNC");
   CHECK(listed_tables(pipeline) == Lines{"a", "b"});
-  CHECK(pipeline.replay() == no_faults);
+  CHECK(pipeline.stage_rows("a", "operation, new_n") == Lines{"I|1"});
+  CHECK(pipeline.stage_rows("b", "operation, new_n") == Lines{"I|2"});
 }
 
 TEST_CASE("a prepared schema never takes in the stage tables that lie in it") {

@@ -68,7 +68,9 @@ TEST_CASE("mine and apply go on where they were after a stop or a kill, under a 
 }
 
 TEST_CASE("nothing is lost or repeated by a kill at any durability boundary") {
-  const std::vector<std::string> failpoints = {"trail_written", "trail_synced", "trail_file_made"};
+  const std::vector<std::string> failpoints = {
+      "trail_written",    "trail_synced", "trail_file_made", "source_confirmed", "csv_synced",
+      "csv_checkpointed", "csv_renamed",  "csv_renamed:2",   "apply_written",    "apply_committed"};
   Pipeline pipeline(each_route());
   capture_books(pipeline);
   Workload workload = bookkeeping(2);
@@ -77,7 +79,7 @@ TEST_CASE("nothing is lost or repeated by a kill at any durability boundary") {
     workload.run(pipeline.source(), 80);
     Command sync = pipeline.command({"SYNC"});
     sync.environment = {"ADIT_FAILPOINT=" + failpoint};
-    CHECK(run(sync).status == 128 + SIGKILL);
+    CHECK(run(sync) == Refusal{1, {"was killed"}});
     check_all_arrived_once(pipeline, workload.committed());
   }
 }

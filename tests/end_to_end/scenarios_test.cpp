@@ -127,10 +127,12 @@ TEST_CASE("scenario ddl_mid_stream: each row is read with the shape of its own m
         Containing{"never"});
   CHECK(target.number("SELECT count(*) FROM adit_ddl WHERE description LIKE '%bin%'") >= 1);
 
-  Lines scratch = rows("scratch", "operation, new_id, new_v");
-  scratch.resize(4);
-  CHECK(scratch ==
-        Lines{"I|2|before truncate", "T|NULL|NULL", "I|1|after truncate", "I|3|last row of the first table"});
+  // The second table of that name has a boolean `v`, which starts a new pair; the first one's text must stay.
+  CHECK(rows("scratch", "operation, new_id") == Lines{"I|2", "T|NULL", "I|1", "I|3", "T|NULL", "I|1"});
+  const Lines scratch = rows("scratch", "*");
+  CHECK(scratch.at(0) == Containing{"|before truncate"});
+  CHECK(scratch.at(2) == Containing{"|after truncate"});
+  CHECK(scratch.at(3) == Containing{"|last row of the first table"});
 }
 
 }  // namespace

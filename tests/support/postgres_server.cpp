@@ -57,14 +57,15 @@ int free_port() {
 
 }  // namespace
 
-PostgresServer::PostgresServer(std::vector<std::string> settings)
-    : account_(server_account()), settings_(std::move(settings)) {
+PostgresServer::PostgresServer(const std::vector<std::string>& settings) : account_(server_account()) {
   if (account_ && chown(folder_.path().c_str(), account_->user, account_->group) != 0) {
     throw std::system_error(errno, std::generic_category(), folder_.path().string());
   }
   run_or_throw(command({postgres_program("initdb"), "--no-sync", "--username=postgres", "--encoding=UTF8",
                         "--locale=C", "--wal-segsize=1", data_folder()}));
-  write_file(data_folder() / "postgresql.conf", configuration);
+  std::string lines = configuration;
+  for (const auto& setting : settings) lines += setting + '\n';
+  write_file(data_folder() / "postgresql.conf", lines);
   write_file(data_folder() / "pg_hba.conf", access_rules);
   // Another program may take the port between the probe and the start.
   for (int attempt = 0; attempt < 3; ++attempt) {
@@ -119,10 +120,7 @@ Command PostgresServer::command(std::vector<std::string> words) const {
 
 // Readiness is read from the server's own log, because a connection could reach whoever took the port.
 bool PostgresServer::try_to_start() {
-  std::vector<std::string> words{postgres_program("postgres"), "-D", data_folder(), "-p",
-                                 std::to_string(port_)};
-  for (const auto& setting : settings_) words.push_back("--" + setting);
-  process_.emplace(command(std::move(words)));
+  process_.emplace(command({postgres_program("postgres"), "-D", data_folder(), "-p", std::to_string(port_)}));
   wait_until("PostgreSQL is ready", [this] {
     return !process_->running() || process_->output() == Containing{"is ready to accept connections"};
   });

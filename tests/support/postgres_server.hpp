@@ -18,7 +18,7 @@ namespace adit::test {
 class PostgresServer {
  public:
   // Creates and starts it. Each setting is `name=value`, and overrides the kit's own.
-  explicit PostgresServer(std::vector<std::string> settings = {});
+  explicit PostgresServer(const std::vector<std::string>& settings = {});
 
   // The server of all cases that neither stop it nor need other settings. Started on first use.
   static PostgresServer& shared();
@@ -50,7 +50,6 @@ class PostgresServer {
 
   TempFolder folder_;
   std::optional<Account> account_;
-  std::vector<std::string> settings_;
   int port_ = 0;
   int databases_ = 0;
   std::optional<Process> process_;
