@@ -117,8 +117,8 @@ struct Table {
   StageRules rules;
   CaptureState state;
 
-  /// Only its source interprets these: its id there, the ids of its parts (such as partitions), and the
-  /// highest id that a column of it has had.
+  /// Only its source interprets these: its id there (0 for none yet), the ids of its parts (such as
+  /// partitions), and the highest id that a column of it has had.
   uint64_t object = 0;
   std::vector<uint64_t> parts;
   uint32_t last_column = 0;

@@ -104,8 +104,9 @@ bool Registry::continues_another(TableId id) const {
 }
 
 bool Registry::captures(uint64_t object) const {
-  return std::ranges::any_of(
-      tables, [&](const CapturedTable& entry) { return entry.active() && entry.table.object == object; });
+  return object != 0 && std::ranges::any_of(tables, [&](const CapturedTable& entry) {
+           return entry.active() && entry.table.object == object;
+         });
 }
 
 bool Registry::in_scope(const TableName& table) const {

@@ -31,6 +31,7 @@ std::map<std::string, Dialect> load_dialects() {
     dialect.bounded_types = data.value("bounded_types", dialect.bounded_types);
     dialect.widen = data.value("widen", "");
     dialect.widen_to_text = data.value("widen_to_text", "");
+    dialect.widen_number_to_any = data.value("widen_number_to_any", "");
   }
   return dialects;
 }

@@ -28,6 +28,8 @@ struct Dialect {
   /// Statements that change a column's type and keep its values; empty if the engine has none.
   std::string widen;
   std::string widen_to_text;
+  /// For a decimal column that has held integers and floats: each gets the text that it would get anew.
+  std::string widen_number_to_any;
   std::set<std::string> reserved;
 
   std::string type_name(const Type& type) const;

@@ -10,6 +10,11 @@ std::string declaration(const StageColumn& column, const Dialect& dialect) {
   return dialect.sql_name(column.name) + (type.empty() ? "" : " " + type);
 }
 
+const std::string& widening_of(const Type& from, const Type& to, const Dialect& dialect) {
+  if (from.kind == Kind::Decimal && to.kind == Kind::Any) return dialect.widen_number_to_any;
+  return dialect.type_name(to) == dialect.type_name({Kind::Text}) ? dialect.widen_to_text : dialect.widen;
+}
+
 }  // namespace
 
 std::string create_schema_statement(const Layout& layout, const Dialect& dialect) {
@@ -81,10 +86,10 @@ std::vector<std::string> alter_statements(const Layout& before, const Layout& af
     if (!present.contains(column.name)) {
       statements.push_back(fmt::format("ALTER TABLE {} ADD COLUMN {}", table, declaration(column, dialect)));
     } else if (index < before.columns.size() && type != dialect.type_name(before.columns[index].type)) {
-      const bool to_text = type == dialect.type_name({Kind::Text});
-      statements.push_back(
-          fmt::format(fmt::runtime(to_text ? dialect.widen_to_text : dialect.widen), fmt::arg("table", table),
-                      fmt::arg("column", dialect.sql_name(column.name)), fmt::arg("type", type)));
+      const std::string& widen = widening_of(before.columns[index].type, column.type, dialect);
+      statements.push_back(fmt::format(fmt::runtime(widen), fmt::arg("table", table),
+                                       fmt::arg("column", dialect.sql_name(column.name)),
+                                       fmt::arg("type", type)));
     }
   }
   return statements;

@@ -28,6 +28,7 @@ class Mine {
         folder_(settings_.data_dir(), registry_file_.load().pipeline) {}
 
   void run() {
+    folder_.expect(readers_);
     run_with_retries(job_.supervision, [this](const std::function<void()>& connected) {
       while (!stop_requested() && !read_log(connected)) wait_for_room();
     });

@@ -50,6 +50,12 @@ uint64_t Folder::backlog_size() const {
   return total;
 }
 
+void Folder::expect(const std::vector<std::string>& readers) const {
+  const std::vector<uint32_t> numbers = files();
+  if (!numbers.empty() && numbers.front() != 1) return;
+  for (const std::string& reader : readers) make_folders(reader_status(reader).parent_path());
+}
+
 void Folder::purge(std::vector<std::string> readers) const {
   for (std::string& name : list_folder(root_ / "t_status")) readers.push_back(std::move(name));
   if (readers.empty()) return;

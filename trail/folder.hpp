@@ -34,6 +34,10 @@ class Folder {
   Path mine_status() const { return root_ / "s_status" / "cdc.fcs"; }
   Path reader_status(const std::string& reader) const { return root_ / "t_status" / reader / "cdc.fcs"; }
 
+  /// While the trail is whole, records that these readers are owed all of it. A reader that is not on
+  /// record is new, and may start with the oldest file that is left.
+  void expect(const std::vector<std::string>& readers) const;
+
   /// Deletes the files that every reader has passed: those named, and any that has ever acknowledged.
   /// With no reader at all it deletes nothing. One process at a time may call it.
   void purge(std::vector<std::string> readers) const;

@@ -21,6 +21,7 @@ Path status_folder(const Folder& folder) {
 Reader::Reader(Folder folder, std::string name, Scn after)
     : folder_(std::move(folder)),
       name_(std::move(name)),
+      is_new_(!std::filesystem::exists(folder_.reader_status(name_).parent_path())),
       acknowledgement_(folder_.reader_status(name_)),
       watch_(status_folder(folder_)),
       after_(after) {
@@ -48,11 +49,11 @@ void Reader::seek() {
     return;
   }
   if (!file_) return;
-  if (after_ != 0 || read_progress(folder_.reader_status(name_))) {
-    throw gap(fmt::format(
-        "{} needs the changes after SCN {}, but the oldest trail file, {}, begins after SCN {}, so a "
-        "trail file is missing, or the target was replaced or restored from a backup",
-        name_, after_, folder_.file(numbers.front()).string(), commit_scn_));
+  if (after_ != 0 || !is_new_) {
+    throw gap(
+        fmt::format("{} needs the changes after SCN {}, but the trail now begins after SCN {}: {} is "
+                    "missing, or the target was replaced or restored from a backup",
+                    name_, after_, commit_scn_, folder_.file(numbers.front() - 1).string()));
   }
   log::warn(fmt::format("{} is new, and starts after SCN {}: the trail no longer has earlier changes", name_,
                         commit_scn_));

@@ -72,6 +72,7 @@ class Reader {
 
   Folder folder_;
   std::string name_;
+  bool is_new_;
   ProgressFile acknowledgement_;
   FolderWatch watch_;
 

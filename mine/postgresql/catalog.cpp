@@ -65,8 +65,14 @@ std::vector<Row> Catalog::query(const std::string& sql, const std::vector<std::s
       for (const auto& field : fields) row.emplace_back(field.c_str());
     }
     return rows;
+  } catch (const pqxx::insufficient_privilege& failure) {
+    // libpqxx 6 drops the SQLSTATE of the errors that have a class of their own.
+    throw statement_error(url_, "42501", failure.what());
+  } catch (const pqxx::transaction_rollback& failure) {
+    throw statement_error(url_, "40000", failure.what());
   } catch (const pqxx::sql_error& failure) {
-    throw statement_error(url_, failure.sqlstate(), failure.what());
+    const bool unknown = failure.sqlstate().empty() && session_->connection.is_open();
+    throw statement_error(url_, unknown ? "unknown" : failure.sqlstate(), failure.what());
   } catch (const pqxx::pqxx_exception& failure) {
     throw statement_error(url_, "", failure.base().what());
   }
