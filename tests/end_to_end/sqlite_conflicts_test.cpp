@@ -171,6 +171,8 @@ TEST_CASE("DELETE without WHERE gives every row") {
   CHECK(pipeline.changes_by("DELETE FROM t") == Lines{"D|a|NULL", "D|a|NULL"});
 }
 
+// Each UPDATE OR REPLACE sets one column. With recursive triggers on and any delete trigger, SQLite 3.40 can
+// fail one that displaces a row through one unique index and sets the key of another to the value it has.
 TEST_CASE("a seeded storm of conflicts replays exactly") {
   SqlitePipeline pipeline(R"(
     CREATE TABLE t (id INTEGER PRIMARY KEY, a UNIQUE, b, v);
@@ -182,7 +184,8 @@ TEST_CASE("a seeded storm of conflicts replays exactly") {
   for (const std::string& statement :
        Lines{"REPLACE INTO ~ VALUES " + rows, "INSERT OR IGNORE INTO ~ VALUES " + rows,
              "INSERT INTO ~ VALUES " + rows + " ON CONFLICT DO UPDATE SET v = excluded.v",
-             "UPDATE OR REPLACE ~ SET a = (a + $pick) % 13, b = $pick % 17 WHERE id % 3 = $pick % 3",
+             "UPDATE OR REPLACE ~ SET a = (a + $pick) % 13 WHERE id % 3 = $pick % 3",
+             "UPDATE OR REPLACE ~ SET b = $pick % 17 WHERE id % 3 = $pick % 3",
              "UPDATE OR REPLACE ~ SET id = $pick % 11 WHERE a = $pick % 13",
              "UPDATE OR IGNORE ~ SET a = a + 1", "DELETE FROM ~ WHERE a = $pick % 13"}) {
     for (const char* table : {"t", "w"}) statements.push_back(replace_all(statement, "~", table));
