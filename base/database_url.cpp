@@ -20,6 +20,24 @@ size_t mask(std::string& text, size_t begin, size_t end) {
   return begin + 3;
 }
 
+/// In `user:password@host`, where the password may hold any character.
+void mask_user_password(std::string& text) {
+  const size_t slashes = text.find("//");
+  const size_t colon = text.find(':', slashes == nowhere ? 0 : slashes + 2);
+  const size_t query = text.find('?', text.find('/', colon));
+  size_t at = text.rfind('@');
+  if (at == nowhere || colon > at) return;
+  // An @ in a parameter belongs to no password; but it is one only after a host, or a port of digits.
+  if (text.find('=', query) < at) {
+    const size_t earlier = text.rfind('@', query);
+    const size_t port_end = text.find_first_not_of("0123456789", colon + 1);
+    if (earlier != nowhere) at = earlier;
+    if (earlier == nowhere && port_end > colon + 1 && (text[port_end] == '/' || text[port_end] == ','))
+      return;
+  }
+  if (colon < at) mask(text, colon + 1, at);
+}
+
 void check_with_libpq(const std::string& url, const std::string& shown) {
   char* complaint = nullptr;
   PQconninfoOption* options = PQconninfoParse(url.c_str(), &complaint);
@@ -64,17 +82,15 @@ DatabaseUrl DatabaseUrl::parse(const std::string& text, const Path& folder) {
 std::string mask_secrets(std::string_view url) {
   std::string text(url);
   if (lower(text).starts_with("sqlite:")) return text;
-  constexpr std::string_view key = "password=";
-  for (size_t at = lower(text).find(key); at != nowhere; at = lower(text).find(key, at)) {
-    at = mask(text, at + key.size(), text.find('&', at));
+  mask_user_password(text);
+  for (size_t equals = text.find('='); equals != nowhere; equals = text.find('=', equals + 1)) {
+    const size_t start = text.find_last_of("?&;:", equals) + 1;
+    const std::string key = lower(std::string_view(text).substr(start, equals - start));
+    // libpq decodes a parameter's name, so an encoded one may be a password's.
+    if (key.find("password") != nowhere || key.find("pwd") != nowhere || key.find('%') != nowhere) {
+      equals = mask(text, equals + 1, text.find('&', equals)) - 1;
+    }
   }
-  const size_t slashes = text.find("//");
-  const size_t user = slashes == nowhere ? 0 : slashes + 2;
-  const size_t colon = text.find(':', user);
-  // An @ in a parameter, after the path, belongs to no password.
-  const size_t query = text.find('?', text.find('/', user));
-  const size_t at = text.find('=', query) < text.rfind('@') ? text.rfind('@', query) : text.rfind('@');
-  if (at != nowhere && colon < at) mask(text, colon + 1, at);
   return text;
 }
 

@@ -69,7 +69,7 @@ class Scanner {
     const auto month = static_cast<int>(number(12, "-"));
     const auto date =
         std::chrono::year(static_cast<int>(year - 400 * cycles)) / month / static_cast<int>(number(31, ""));
-    require(date.ok());
+    require(date.ok() && written > 0);
     return (sys_days(date) - epoch).count() + cycles * days_per_cycle;
   }
 
@@ -131,7 +131,7 @@ void append_time(std::string& out, int64_t microseconds) {
 int64_t parse_time(std::string_view text) {
   Scanner scanner(text);
   const int64_t time = scanner.time();
-  require(scanner.done() && time <= microseconds_per_day);
+  require(scanner.done() && time <= microseconds_per_day && !text.ends_with(" BC"));
   return time;
 }
 
@@ -151,7 +151,7 @@ int64_t parse_timestamp(std::string_view text, std::string_view zone) {
   require(scanner.accept(" "));
   const int64_t time = scanner.time();
   int64_t result = 0;
-  require(scanner.accept(zone) && scanner.done() &&
+  require(time < microseconds_per_day && scanner.accept(zone) && scanner.done() &&
           !__builtin_mul_overflow(days, microseconds_per_day, &result) &&
           !__builtin_add_overflow(result, time, &result));
   return result;

@@ -55,7 +55,7 @@ Written split(std::string_view text) {
   Written number;
   if (const size_t mark = text.find('e'); mark != std::string_view::npos) {
     std::string_view exponent = text.substr(mark + 1);
-    if (exponent.starts_with('+')) exponent.remove_prefix(1);
+    if (exponent.starts_with('+') && !exponent.starts_with("+-")) exponent.remove_prefix(1);
     number.exponent = to_integer(exponent).value_or(most_whole_digits + 1);
     require(number.exponent >= -most_places && number.exponent <= most_whole_digits);
     text = text.substr(0, mark);

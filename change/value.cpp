@@ -75,7 +75,8 @@ void append_parsed_uuid(std::string& out, std::string_view text) {
   size_t at = 0;
   for (const size_t size : uuid_groups) {
     append_from_hex(out, text.substr(at, 2 * size));
-    at += 2 * size + 1;
+    at += 2 * size;
+    if (at < text.size() && text[at++] != '-') throw_malformed("a UUID is malformed");
   }
 }
 

@@ -22,6 +22,10 @@ size_t end_of_quoted(std::string_view text, size_t start) {
       throw Error(Fault::Syntax, fmt::format("a {} quote is not closed", text[start]),
                   "close it, or double it within quotes");
   } while (end < text.size() && text[end] == text[start]);
+  if (text.substr(start, end - start).find_first_of("\r\n") != nowhere) {
+    throw Error(Fault::Syntax, "a quoted name or value has a line break, which a DDC file cannot hold",
+                "rename it, or prepare its whole schema");
+  }
   return end;
 }
 
@@ -49,7 +53,7 @@ Words::Words(std::string_view line) {
   size_t end = 0;
   for (size_t at = line.find_first_not_of(spaces); at != nowhere; at = line.find_first_not_of(spaces, end)) {
     if (line[at] == '#') {
-      comment_ = line.substr(end);
+      comment_ = std::string(at == end ? " " : "").append(line.substr(end));
       break;
     }
     for (end = at; end < line.size() && spaces.find(line[end]) == nowhere;) {

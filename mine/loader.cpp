@@ -43,6 +43,7 @@ void Loader::step(bool caught_up) {
   log::progress("");
   snapshot_.reset();
   jobs_.clear();
+  writer_.end_file();  // So that the load streams can be deleted as soon as they have been read.
   record_outcomes();
   try {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));

@@ -59,19 +59,20 @@ void Folder::expect(const std::vector<std::string>& readers) const {
 void Folder::purge(std::vector<std::string> readers) const {
   for (std::string& name : list_folder(root_ / "t_status")) readers.push_back(std::move(name));
   if (readers.empty()) return;
-  Progress slowest = read_progress(mine_status()).value_or(Progress{});
+  uint32_t needed = read_progress(mine_status()).value_or(Progress{}).place.file;
   for (const std::string& reader : readers) {
-    const Progress progress = read_progress(reader_status(reader)).value_or(Progress{});
-    slowest.place.file = std::min(slowest.place.file, progress.place.file);
-    slowest.commit_scn = std::min(slowest.commit_scn, progress.commit_scn);
+    needed = std::min(needed, read_progress(reader_status(reader)).value_or(Progress{}).place.file);
   }
   for (const uint32_t number : files()) {
-    if (number < slowest.place.file) std::filesystem::remove(file(number));
+    if (number < needed) std::filesystem::remove(file(number));
   }
-  for (const uint32_t stream : load_streams()) {
+  // A load stream goes with the file that has its record, so that what is left can be read from its start.
+  const std::vector<uint32_t> streams = load_streams();
+  if (streams.empty() || !std::filesystem::exists(file(needed))) return;
+  const Scn passed = BlockFile(*this, needed).header().previous_scn;
+  for (const uint32_t stream : streams) {
     const Path path = load_file(stream);
-    if (std::filesystem::exists(path) &&
-        BlockFile(path, pipeline_, 1).header().previous_scn <= slowest.commit_scn) {
+    if (std::filesystem::exists(path) && BlockFile(path, pipeline_, 1).header().previous_scn <= passed) {
       std::filesystem::remove_all(path.parent_path());
     }
   }

@@ -95,6 +95,11 @@ void Writer::sync() {
   status_.write(durable_);
 }
 
+void Writer::end_file() {
+  sync();
+  file_.reset();
+}
+
 void Writer::open_file(bool restart) {
   if (file_) return;
   const Place start{tail_.place.file + 1, file_header_size};
@@ -119,8 +124,7 @@ void Writer::open_file(bool restart) {
 void Writer::settle() {
   settled_size_ = buffer_.size();
   if (offset_ + settled_size_ < full_at_ && Clock::now() - opened_ < file_age) return write_if_full();
-  sync();
-  file_.reset();
+  end_file();
 }
 
 void Writer::write_if_full() {

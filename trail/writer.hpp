@@ -51,6 +51,8 @@ class Writer {
 
   /// Makes all but an open transaction durable and shows it to readers.
   void sync();
+  /// Between transactions: syncs, and makes whatever comes next start a new file.
+  void end_file();
 
  private:
   void open_file(bool restart = false);

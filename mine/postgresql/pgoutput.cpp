@@ -6,7 +6,7 @@ namespace adit::pgoutput {
 namespace {
 
 void require(bool sound) {
-  if (!sound) throw_malformed("a row message from the server is malformed");
+  if (!sound) throw_malformed("a message from the server is malformed");
 }
 
 std::span<const Field> decode_fields(Cursor& cursor, std::vector<Field>& fields) {
@@ -52,11 +52,17 @@ Note decode_note(Cursor& cursor) {
 
 Message Decoder::decode(std::string_view bytes) {
   Cursor cursor(bytes);
+  Message message = decode_body(cursor);
+  require(cursor.done());
+  return message;
+}
+
+Message Decoder::decode_body(Cursor& cursor) {
   switch (const auto tag = cursor.get<char>()) {
     case 'B': return Begin{cursor.get<int64_t>(), cursor.get<int64_t>(), cursor.get<uint32_t>()};
     case 'C':
       cursor.take(9);  // Flags, and the position that Begin gave.
-      return Commit{cursor.get<int64_t>()};
+      return Commit{cursor.get<int64_t>(), cursor.get<int64_t>()};
     case 'O':
       cursor.take(8);  // The commit's position on the origin.
       return Origin{cursor.terminated()};
@@ -66,7 +72,11 @@ Message Decoder::decode(std::string_view bytes) {
     case 'D': return decode_row(Operation::Delete, cursor);
     case 'T': return decode_truncate(cursor);
     case 'M': return decode_note(cursor);
-    case 'Y': return Ignored{};
+    case 'Y':
+      cursor.take(4);
+      cursor.terminated();
+      cursor.terminated();
+      return Ignored{};
     default:
       throw_malformed(
           fmt::format("the server sent a message with the unknown tag {}", static_cast<int>(tag)));
@@ -83,7 +93,6 @@ Row Decoder::decode_row(Operation operation, Cursor& cursor) {
     if (operation == Operation::Update) require(cursor.get<char>() == 'N');
   }
   if (operation != Operation::Delete) row.new_fields = decode_fields(cursor, new_fields_);
-  require(cursor.done());
   return row;
 }
 

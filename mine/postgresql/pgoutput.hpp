@@ -20,6 +20,7 @@ struct Begin {
 
 struct Commit {
   int64_t end_lsn = 0;
+  int64_t commit_time = 0;
 };
 
 struct Origin {
@@ -80,6 +81,7 @@ class Decoder {
   Message decode(std::string_view bytes);
 
  private:
+  Message decode_body(Cursor& cursor);
   Row decode_row(Operation operation, Cursor& cursor);
 
   std::vector<Field> old_fields_;

@@ -1,6 +1,7 @@
 #include "mine/sqlite/index_text.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.hpp"
 
@@ -53,11 +54,21 @@ Tokens split(std::string_view sql) {
   return tokens;
 }
 
+bool expects_operand(const std::string& token) {
+  static const std::set<std::string> operators = {"and",  "or",    "not",    "is",     "like",
+                                                  "glob", "match", "regexp", "escape", "from"};
+  return token.find_first_of("+-*/%|&<>=~") == 0 || operators.contains(lower(token));
+}
+
 std::string term_of(Tokens tokens) {
   drop_trailing_spaces(tokens);
-  if (tokens.size() > 1 &&
-      (same_ignoring_case(tokens.back(), "ASC") || same_ignoring_case(tokens.back(), "DESC")))
-    tokens.pop_back();
+  if (!tokens.empty() &&
+      (same_ignoring_case(tokens.back(), "ASC") || same_ignoring_case(tokens.back(), "DESC"))) {
+    // Either word may also be a column's name. It is an order only after a whole expression.
+    Tokens before(tokens.begin(), tokens.end() - 1);
+    drop_trailing_spaces(before);
+    if (!before.empty() && !expects_operand(before.back())) tokens = std::move(before);
+  }
   return std::string(trim(join(tokens, "")));
 }
 
