@@ -8,6 +8,7 @@ namespace adit::sqlite {
 namespace {
 
 constexpr int busy_timeout_ms = 2000;
+constexpr int brief_timeout_ms = 100;
 
 void check_code(sqlite3* database, int code) {
   if (code != SQLITE_OK)
@@ -98,6 +99,13 @@ Database::Database(const DatabaseUrl& url) {
 
 void Database::execute(const std::string& statements) {
   check_code(handle(), sqlite3_exec(handle(), statements.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Database::execute_briefly(const std::string& statements) {
+  sqlite3_busy_timeout(handle(), brief_timeout_ms);
+  const int code = sqlite3_exec(handle(), statements.c_str(), nullptr, nullptr, nullptr);
+  sqlite3_busy_timeout(handle(), busy_timeout_ms);
+  check_code(handle(), code);
 }
 
 std::vector<std::vector<std::string>> Database::query(const std::string& sql,

@@ -57,6 +57,8 @@ class Database {
   explicit Database(const DatabaseUrl& url);
 
   void execute(const std::string& statements);
+  /// The same, waiting only a moment for a lock: without WAL, a writer that waits keeps new readers out.
+  void execute_briefly(const std::string& statements);
   Statement prepare(const std::string& sql) { return {handle(), sql}; }
   /// Every row as text, with NULL as empty.
   std::vector<std::vector<std::string>> query(const std::string& sql,

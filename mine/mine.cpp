@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
 #include "mine/capture.hpp"
@@ -29,6 +31,12 @@ class Mine {
 
   void run() {
     folder_.expect(readers_);
+    for (const std::string& reader : folder_.known_readers()) {
+      if (std::ranges::count(readers_, reader) > 0) continue;
+      log::warn(
+          fmt::format("the trail is kept for {}, which is no longer set; if it is gone for good, delete {}",
+                      reader, folder_.reader_status(reader).parent_path().string()));
+    }
     run_with_retries(job_.supervision, [this](const std::function<void()>& connected) {
       while (!stop_requested() && !read_log(connected)) wait_for_room();
     });
@@ -51,7 +59,7 @@ class Mine {
     Interval housekeeping(housekeeping_period);
     const bool loads = job_.until != MineJob::Until::Drained;
     bool done = false;
-    bool full = false;
+    bool full = !has_room();
     while (!done && !full && !stop_requested()) {
       capture.refresh(false);
       stream->aim_for(capture.barrier().value_or(goal_ ? goal_->log : 0));

@@ -57,7 +57,7 @@ void Folder::expect(const std::vector<std::string>& readers) const {
 }
 
 void Folder::purge(std::vector<std::string> readers) const {
-  for (std::string& name : list_folder(root_ / "t_status")) readers.push_back(std::move(name));
+  for (std::string& name : known_readers()) readers.push_back(std::move(name));
   if (readers.empty()) return;
   uint32_t needed = read_progress(mine_status()).value_or(Progress{}).place.file;
   for (const std::string& reader : readers) {

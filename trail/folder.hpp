@@ -34,6 +34,7 @@ class Folder {
   Path mine_status() const { return root_ / "s_status" / "cdc.fcs"; }
   Path reader_status(const std::string& reader) const { return root_ / "t_status" / reader / "cdc.fcs"; }
 
+  std::vector<std::string> known_readers() const { return list_folder(root_ / "t_status"); }
   /// While the trail is whole, records that these readers are owed all of it. A reader that is not on
   /// record is new, and may start with the oldest file that is left.
   void expect(const std::vector<std::string>& readers) const;

@@ -124,12 +124,13 @@ class SlotStream : public Stream {
     for (uint32_t count = 1;; ++count) {
       if (const std::optional<std::string_view> message = connection_.receive()) {
         take(*message);
-        if (count % 256 == 0 && Clock::now() >= deadline) return false;
+        if ((overdue_ && !capture_.in_transaction()) || (count % 256 == 0 && Clock::now() >= deadline))
+          return pause();
         continue;
       }
       if (!connection_.copying()) throw statement_error(url_, "", "the server ended the stream");
       if (!capture_.in_transaction() && !in_backlog_) return true;
-      if (Clock::now() >= deadline || stop_requested()) return false;
+      if (Clock::now() >= deadline || stop_requested()) return pause();
       if (!in_backlog_) {
         connection_.wait(budget);
         continue;
@@ -153,6 +154,13 @@ class SlotStream : public Stream {
   }
 
  private:
+  /// The caller has work that must wait for the end of a transaction, which a backlog's pauses rarely hit
+  /// by chance. So a pause within one is followed by another at its end.
+  bool pause() {
+    overdue_ = capture_.in_transaction();
+    return false;
+  }
+
   void take(std::string_view bytes) {
     Cursor cursor(bytes);
     const auto tag = cursor.get<char>();
@@ -205,6 +213,7 @@ class SlotStream : public Stream {
 
   int64_t confirmed_ = 0;
   bool in_backlog_ = false;
+  bool overdue_ = false;
   Interval status_{status_period};
   Interval poll_{poll_period};
   Interval ask_{Milliseconds(100)};

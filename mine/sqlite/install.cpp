@@ -18,21 +18,19 @@ int64_t timestamp_of(double julian_day) {
 
 void Installer::write(Milliseconds lock_wait, const std::function<void()>& work) {
   const Clock::time_point deadline = Clock::now() + lock_wait;
-  const auto insist = [&](const char* statement) {
-    while (true) {
-      try {
-        return database_.execute(statement);
-      } catch (const Error& error) {
-        if (error.fault() != Fault::Busy || Clock::now() >= deadline) throw;
-      }
-      pause_or_give_up(Milliseconds(50));
+  while (true) {
+    try {
+      // Exclusive from the start, so that no wait for readers comes later, with other writers kept out.
+      database_.execute_briefly("BEGIN EXCLUSIVE");
+      break;
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Busy || Clock::now() >= deadline) throw;
     }
-  };
-  // Exclusive from the start, so that no wait for readers comes later, with other writers kept out.
-  insist("BEGIN EXCLUSIVE");
+    pause_or_give_up(Milliseconds(100));
+  }
   try {
     work();
-    insist("COMMIT");
+    database_.execute("COMMIT");
   } catch (const std::exception&) {
     sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
     throw;

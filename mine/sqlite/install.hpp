@@ -14,7 +14,7 @@ class Installer {
  public:
   Installer(Database& database, const Names& names) : database_(database), names_(names) {}
 
-  /// Runs `work` in one write transaction, trying for `lock_wait` to begin and to commit it.
+  /// Runs `work` in one write transaction, trying for `lock_wait` to begin it.
   void write(Milliseconds lock_wait, const std::function<void()>& work);
 
   bool has_journal();

@@ -74,7 +74,7 @@ class JournalStream : public Stream {
       for (int round = 0; trimmed_ < durable && (round < 20 || (last && !stop_requested())); ++round) {
         if (round > 0) wait_readable(-1, shortest_wait);
         const int64_t end = std::min(durable, trimmed_ + rows_per_trim);
-        database_.execute(fmt::format("DELETE FROM {} WHERE id < {}", names_.journal, end));
+        database_.execute_briefly(fmt::format("DELETE FROM {} WHERE id < {}", names_.journal, end));
         trimmed_ = end;
       }
     } catch (const Error& error) {

@@ -9,6 +9,9 @@
 
 namespace adit::sqlite {
 
+/// After this, mine warns and starts over.
+constexpr Milliseconds lock_wait{5000};
+
 bool Watcher::look() {
   const std::string version = database_.query("PRAGMA schema_version").at(0).at(0);
   if (version == schema_version_) return false;
@@ -33,7 +36,7 @@ bool Watcher::look() {
     if (entry.active()) check(entry, by_object[entry.table.object], listing, stale);
   }
   if (!stale.empty() || !shapes_.empty() || !dropped_.empty()) {
-    installer_.write(Milliseconds(0), [&] {
+    installer_.write(lock_wait, [&] {
       if (database_.query("PRAGMA schema_version").at(0).at(0) != version) {
         throw Error(Fault::Busy, "the source's schema is still changing", "try again");
       }
@@ -82,7 +85,7 @@ void Watcher::check(const CapturedTable& entry, const SourceTable* found, const 
 
 void Watcher::take_in(const std::vector<SourceTable>& newcomers) {
   capture_.change_registry([&](Registry& registry) {
-    installer_.write(Milliseconds(0), [&] {
+    installer_.write(lock_wait, [&] {
       const int64_t from = installer_.mark().log;
       for (const SourceTable& table : newcomers) {
         const TableSchema schema = read_schema(database_, table.name.table);
