@@ -25,6 +25,13 @@ configure() {
   cmake --preset release -DADIT_BUILD_TESTS="$1" --log-level=WARNING >/dev/null
 }
 
+# test_with PRESET [CTEST OPTION ...]: builds everything in that preset's own folder, and runs the tests.
+test_with() {
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build --preset "$1" --parallel "$(nproc)"
+  ctest --preset "$1" --parallel "$(nproc)" --no-tests=error "${@:2}"
+}
+
 # build [TARGET]. One compiler a core: Ninja's default is two more, which only costs memory.
 build() {
   cmake --build --preset release --parallel "$(nproc)" --target "${1:-all}"

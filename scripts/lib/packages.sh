@@ -8,6 +8,7 @@ build_packages=(
 )
 test_packages=(doctest-dev librapidcheck-dev)
 lint_packages=(clang-format clang-tidy shellcheck)
+fuzz_packages=(clang libclang-rt-14-dev)
 server_packages=(postgresql-15)
 [[ -z ${ADIT_TEST_PG_BIN:-} ]] || server_packages=()
 
