@@ -6,6 +6,9 @@
 
 namespace adit {
 
+constexpr const char* way_out =
+    "put back what is missing or damaged, or run RELOAD ALL to go on from the tables as they are now";
+
 Error::Error(Fault fault, const std::string& cause, const std::string& cure)
     : std::runtime_error(fmt::format("ERR-{}: {}; {}", static_cast<int>(fault), cause, cure)),
       fault_(fault),
@@ -22,11 +25,11 @@ Error Error::from(const std::exception& error) {
 }
 
 Error gap(const std::string& cause) {
-  return {Fault::Gap, "gap: " + cause, "see \"Gaps and damage\" in docs/operations.md"};
+  return {Fault::Gap, "gap: " + cause, way_out};
 }
 
 Error malformed(const std::string& what) {
-  return {Fault::Damaged, what, "see \"Gaps and damage\" in docs/operations.md"};
+  return {Fault::Damaged, what, way_out};
 }
 
 void throw_malformed(const std::string& what) {

@@ -174,7 +174,9 @@ Registry RegistryFile::load() {
     check_owner(stored, ddc_file_, path_);
     return decode(stored);
   } catch (const json::exception& error) {
-    throw_malformed(fmt::format("{} is damaged ({})", path_.string(), error.what()));
+    throw Error(Fault::Damaged, fmt::format("{} is damaged ({})", path_.string(), error.what()),
+                "put a copy back; or delete DATA_DIR, drop what is named adit_… on the source, and start a "
+                "new pipeline");
   }
 }
 

@@ -58,6 +58,7 @@ class Mine {
 
     Interval housekeeping(housekeeping_period);
     const bool loads = job_.until != MineJob::Until::Drained;
+    uint32_t tidied_file = writer.durable().place.file;
     bool done = false;
     bool full = !has_room();
     while (!done && !full && !stop_requested()) {
@@ -65,7 +66,9 @@ class Mine {
       stream->aim_for(capture.barrier().value_or(goal_ ? goal_->log : 0));
       const bool caught_up = stream->read(read_budget);
       const bool arrived = goal_ && capture.position().reaches(*goal_);
-      const bool tidy = !capture.in_transaction() && housekeeping.due();
+      const bool tidy =
+          !capture.in_transaction() && (housekeeping.due() || writer.durable().place.file != tidied_file);
+      if (tidy) tidied_file = writer.durable().place.file;
       capture.sync(tidy);
       stream->confirm(false);
       failpoint("source_confirmed");

@@ -125,7 +125,8 @@ void CsvFolder::load_checkpoint() {
     for (const json& draft : stored.at("drafts"))
       drafts_.push_back({draft.at(0).get<std::string>(), draft.at(1).get<uint32_t>()});
   } catch (const json::exception& error) {
-    throw_malformed(fmt::format("{} is damaged ({})", checkpoint_.string(), error.what()));
+    throw Error(Fault::Damaged, fmt::format("{} is damaged ({})", checkpoint_.string(), error.what()),
+                "delete it, and run RELOAD ALL");
   }
 }
 
