@@ -129,7 +129,8 @@ class Applier {
     flush();
     take_rules();
     outputs_.erase(table.id);
-    if (registry_.is_active(table.id)) output_for(table);
+    // NODDL keeps a stage table as it is until the reload.
+    if (registry_.is_active(table.id) && table.state.phase != CaptureState::Phase::Stopped) output_for(table);
   }
 
   Output& output_for(const Table& defined) {

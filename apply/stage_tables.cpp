@@ -138,6 +138,9 @@ void StageTables::save(const Layout& layout, const Table& table) {
       pairs[column.source_id].first = column.name;
     if (column.role == StageColumn::Role::New) pairs[column.source_id].second = column.name;
   }
+  // The name may have been another table's, whose stage table is no longer fed.
+  target_.execute("DELETE FROM adit_columns WHERE pipeline = :1 AND source_schema = :2 AND source_table = :3",
+                  {pipeline_, table.name.schema, table.name.table});
   int ordinal = 0;
   for (const Column& column : table.columns) {
     target_.execute(

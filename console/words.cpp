@@ -10,8 +10,18 @@ namespace adit {
 namespace {
 
 constexpr size_t longest_line = size_t{64} << 10;
-constexpr std::string_view spaces = " \t\r\n";
+/// Commands pasted from a web page or a document have it between their words.
+constexpr std::string_view no_break_space = "\xC2\xA0";
 constexpr size_t nowhere = std::string_view::npos;
+
+/// The first place from `at` on that is not a space.
+size_t skip_spaces(std::string_view line, size_t at) {
+  while (true) {
+    at = std::min(line.find_first_not_of(" \t\r\n", at), line.size());
+    if (!line.substr(at).starts_with(no_break_space)) return at;
+    at += no_break_space.size();
+  }
+}
 
 /// Just past the quoted text that begins at `start`, within which a doubled quote stands for one.
 size_t end_of_quoted(std::string_view text, size_t start) {
@@ -51,12 +61,12 @@ Words::Words(std::string_view line) {
   if (line.size() > longest_line)
     throw Error(Fault::Syntax, "a line is longer than 64 KB", "write one command on each line");
   size_t end = 0;
-  for (size_t at = line.find_first_not_of(spaces); at != nowhere; at = line.find_first_not_of(spaces, end)) {
+  for (size_t at = skip_spaces(line, 0); at < line.size(); at = skip_spaces(line, end)) {
     if (line[at] == '#') {
       comment_ = std::string(at == end ? " " : "").append(line.substr(end));
       break;
     }
-    for (end = at; end < line.size() && spaces.find(line[end]) == nowhere;) {
+    for (end = at; end < line.size() && skip_spaces(line, end) == end;) {
       end = line[end] == '\'' || line[end] == '"' ? end_of_quoted(line, end) : end + 1;
       if (line.substr(end - 1).starts_with(";#")) break;
     }
@@ -137,8 +147,9 @@ void Words::finish() const {
 }
 
 std::string typed_value(const std::string& value) {
-  const bool bare = !value.empty() && value.find_first_of(" \t'\";") == nowhere && value[0] != '#' &&
-                    value[0] != '=' && value != "-";
+  const bool bare = !value.empty() && value.find_first_of(" \t'\";") == nowhere &&
+                    value.find(no_break_space) == nowhere && value[0] != '#' && value[0] != '=' &&
+                    value != "-";
   return bare ? value : enquote(value, '\'');
 }
 

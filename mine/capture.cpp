@@ -129,7 +129,8 @@ void Capture::commit(int64_t log, std::string detail) {
   position_.log = log;
   position_.detail = std::move(detail);
   transaction_.reset();
-  if (writer_.in_transaction()) writer_.commit(position_);
+  passed_commit_ = !writer_.in_transaction();
+  if (!passed_commit_) writer_.commit(position_);
   reach(log);
 }
 
@@ -220,7 +221,9 @@ void Capture::set_state(TableId id, const CaptureState& state) {
 }
 
 void Capture::sync(bool idle_progress) {
-  if (idle_progress && !transaction_ && position_ != writer_.position()) writer_.checkpoint(position_);
+  if ((idle_progress || std::exchange(passed_commit_, false)) && !transaction_ &&
+      position_ != writer_.position())
+    writer_.checkpoint(position_);
   writer_.sync();
 }
 

@@ -46,6 +46,10 @@ class Capture {
   /// The tables captured at this point. References and pointers stay valid while `generation` does.
   const std::map<TableId, Table>& tables() const { return writer_.tables(); }
   const Table* table(TableId id) const { return writer_.table(id); }
+  /// Also for an entry whose capture begins further on in the log.
+  const Table& latest_shape(const CapturedTable& entry) const {
+    return table(entry.table.id) != nullptr ? *table(entry.table.id) : entry.table;
+  }
   uint64_t generation() const { return generation_; }
   /// Starts capturing a registry entry ahead of `reach`.
   const Table& admit(TableId id);
@@ -90,6 +94,8 @@ class Capture {
 
   SourcePosition position_;
   std::optional<Transaction> transaction_;
+  /// The last commit had nothing for the trail. Someone may be waiting for mine to get past it.
+  bool passed_commit_ = false;
   uint64_t generation_ = 1;
   /// Tables that ended within a transaction, ahead of their entry's `until`.
   std::set<TableId> let_go_;

@@ -67,11 +67,8 @@ class LogicalSource : public Source {
 
   SourcePosition present(const Registry& registry) override {
     // Only flushed log is decoded, and a commit that did not wait for its flush may still lack it. A
-    // commit of our own flushes all before it.
-    const std::string end = catalog_->value(
-        "SELECT CASE WHEN pg_current_wal_insert_lsn() = pg_current_wal_flush_lsn() THEN "
-        "pg_current_wal_flush_lsn() "
-        "ELSE pg_logical_emit_message(true, 'adit', '') END");
+    // commit of our own flushes all before it, and makes a running mine record its position at once.
+    const std::string end = catalog_->value("SELECT pg_logical_emit_message(true, 'adit', '')");
     return {registry.start.epoch, parse_lsn(end), ""};
   }
 

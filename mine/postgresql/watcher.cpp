@@ -26,8 +26,8 @@ void Watcher::look(bool patient) {
   if (!whole)
     throw gap(fmt::format("the publication {} was dropped, or no longer publishes every operation", name_));
 
-  for (const auto& [id, table] : capture_.tables()) {
-    if (capture_.registry().is_active(id)) check(table, relations, lock_wait);
+  for (const CapturedTable& entry : capture_.registry().tables) {
+    if (entry.active()) check(capture_.latest_shape(entry), relations, lock_wait);
   }
   for (const Relation& relation : relations.all) {
     if (!capture_.registry().in_scope(relation.name)) continue;

@@ -52,7 +52,7 @@ bool Watcher::look() {
 void Watcher::check(const CapturedTable& entry, const SourceTable* found, const Listing& listing,
                     std::vector<TableSchema>& stale) {
   const TableId id = entry.table.id;
-  const Table& current = capture_.table(id) != nullptr ? *capture_.table(id) : entry.table;
+  const Table& current = capture_.latest_shape(entry);
   const bool name_in_use = std::ranges::any_of(listing.tables, [&](const SourceTable& table) {
     return same_ignoring_case(table.name.table, current.name.table) &&
            !capture_.registry().captures(table.object);
