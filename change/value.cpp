@@ -1,7 +1,9 @@
 #include "change/value.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 #include "change/calendar.hpp"
 #include "change/decimal.hpp"
@@ -24,6 +26,35 @@ T parse_number(std::string_view text) {
   return value;
 }
 
+/// Whether a number in scientific notation lies exactly halfway between two floats with `bits` bits.
+bool is_halfway(std::string_view text, int bits) {
+  const size_t mark = text.find('e');
+  int exponent = parse_number<int>(text.substr(mark + (text[mark + 1] == '+' ? 2 : 1))) + 1;
+  uint64_t odd_part = 0;
+  for (const char c : text.substr(0, mark)) {
+    if (c < '0') continue;
+    odd_part = odd_part * 10 + (c - '0');
+    --exponent;
+  }
+  odd_part >>= std::countr_zero(odd_part);
+  for (; exponent > 0 && odd_part >> (bits + 1) == 0; --exponent) odd_part *= 5;
+  return exponent == 0 && odd_part >> bits == 1;
+}
+
+/// The shortest digits may lie halfway to a neighbour, and read back right only through the rule for
+/// ties. PostgreSQL then prints more, and so does this.
+template <typename T>
+void append_scientific(std::string& out, T value) {
+  const size_t start = out.size();
+  append_number(out, value, std::chars_format::scientific);
+  while (is_halfway(std::string_view(out).substr(start), std::numeric_limits<T>::digits)) {
+    const std::string_view mantissa = std::string_view(out).substr(start, out.find('e', start) - start);
+    const auto digits = static_cast<int>(std::ranges::count_if(mantissa, [](char c) { return c >= '0'; }));
+    out.resize(start);
+    append_number(out, value, std::chars_format::scientific, digits);
+  }
+}
+
 template <typename T>
 void append_float(std::string& out, T value) {
   // Plain notation reaches from 1e-4 up to the digits that the type always holds.
@@ -35,7 +66,7 @@ void append_float(std::string& out, T value) {
     out += value < 0 ? "-Infinity" : "Infinity";
   } else {
     const bool plain = value == 0 || (std::abs(value) >= smallest_plain && std::abs(value) < smallest_large);
-    append_number(out, value, plain ? std::chars_format::fixed : std::chars_format::scientific);
+    plain ? append_number(out, value, std::chars_format::fixed) : append_scientific(out, value);
   }
 }
 

@@ -12,11 +12,12 @@ namespace adit::sqlite {
 namespace {
 
 /// The double that reads as the float does: 0.1, not 0.10000000149011612. Either converts back exactly.
-double as_written(float value) {
-  char text[32];
-  double written = value;
-  std::from_chars(text, std::to_chars(text, text + sizeof text, value).ptr, written);
-  return static_cast<float>(written) == value ? written : value;
+double as_written(const Cell& cell, std::string& text) {
+  text.clear();
+  append_text(text, cell);
+  double written = 0;
+  std::from_chars(text.data(), text.data() + text.size(), written);
+  return static_cast<float>(written) == cell.float32() ? written : cell.float32();
 }
 
 std::string insert_statement(const Layout& layout, const Dialect& dialect) {
@@ -55,7 +56,7 @@ class PreparedInserter : public Inserter {
       case Form::Int64: return sqlite3_bind_int64(handle, parameter, cell.integer());
       case Form::Float32:
       case Form::Float64: {
-        const double value = cell.form == Form::Float32 ? as_written(cell.float32()) : cell.float64();
+        const double value = cell.form == Form::Float32 ? as_written(cell, text) : cell.float64();
         if (!std::isnan(value)) return sqlite3_bind_double(handle, parameter, value);
         bytes = "NaN";  // SQLite would store the number as NULL.
         break;
