@@ -9,6 +9,7 @@
 
 #include "base/postgresql.hpp"
 #include "base/text.hpp"
+#include "base/wait.hpp"
 #include "schemas/embedded.hpp"
 
 namespace adit::postgresql {
@@ -89,6 +90,17 @@ void Catalog::roll_back() noexcept {
   } catch (const std::exception&) {
     // The server rolls back by itself when the connection is gone.
   }
+}
+
+void Catalog::await_streamed() {
+  Milliseconds delay(1);
+  while (streamed_ != 0 &&
+         holds("SELECT true FROM pg_locks WHERE transactionid = $1::xid AND mode = 'ExclusiveLock'",
+               {std::to_string(streamed_)})) {
+    pause_or_give_up(delay);
+    delay = std::min(delay * 2, Milliseconds(500));
+  }
+  streamed_ = 0;
 }
 
 Relations Catalog::relations(const std::string& publication) {

@@ -64,6 +64,11 @@ class Catalog {
   /// Ends a transaction that has failed, if the connection is still there.
   void roll_back() noexcept;
 
+  /// The server streams a commit once it is flushed, which is before other sessions can see it. So whoever
+  /// reads the catalogue about the transaction that is being streamed first calls `await_streamed`.
+  void set_streamed(uint32_t xid) { streamed_ = xid; }
+  void await_streamed();
+
   Relations relations(const std::string& publication);
   /// The log's insert position.
   int64_t log_end();
@@ -76,6 +81,7 @@ class Catalog {
 
   DatabaseUrl url_;
   std::unique_ptr<Session> session_;
+  uint32_t streamed_ = 0;
 };
 
 /// The name of a pipeline's slot, publication, schema and messages.

@@ -6,6 +6,7 @@ using pgoutput::Field;
 
 Changes::Changes(Capture& capture, Catalog& catalog, Types& types, bool& needs_text)
     : capture_(capture),
+      catalog_(catalog),
       types_(types),
       follower_(capture, catalog, types),
       needs_text_(needs_text),
@@ -36,6 +37,7 @@ void Changes::take(pgoutput::Message& message, int64_t lsn) {
     take_row(*row, lsn);
   } else if (begin != nullptr) {
     begin_ = *begin;
+    catalog_.set_streamed(begin_.xid);
     capture_.reach(begin_.commit_lsn);
     capture_.begin({begin_.commit_lsn, begin_.commit_time, std::to_string(begin_.xid)});
   } else if (const auto* commit = std::get_if<pgoutput::Commit>(&message)) {

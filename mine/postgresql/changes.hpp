@@ -47,6 +47,7 @@ class Changes {
   Cell cell(const Route& route, const pgoutput::Field& field, std::string& scratch);
 
   Capture& capture_;
+  Catalog& catalog_;
   Types& types_;
   SchemaFollower follower_;
   bool& needs_text_;

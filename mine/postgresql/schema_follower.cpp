@@ -153,6 +153,7 @@ void SchemaFollower::follow(const pgoutput::Relation& relation, const Table& tab
   put_in_order(table);
   const auto alike = [](const Column& a, const Column& b) { return a.name == b.name && a.type == b.type; };
   if (!std::ranges::equal(seen, table.columns, alike)) {
+    catalog_.await_streamed();
     const Table present = read_shape(catalog_, types_, table.object).value_or(Shape{}).table;
     put_in_order(present);
     shape.columns = identify_columns(table, std::move(seen), present);

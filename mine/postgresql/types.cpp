@@ -48,6 +48,7 @@ const Type& Types::of(Oid type, int32_t modifier) {
 }
 
 Type Types::look_up(Oid type, int32_t modifier) {
+  catalog_.await_streamed();
   const std::vector<Row> rows = catalog_.query(type_query, {std::to_string(type), std::to_string(modifier)});
   if (rows.empty()) return {Kind::Native};
   const Row& row = rows.front();
