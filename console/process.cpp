@@ -84,7 +84,8 @@ std::vector<std::string> running_processes(const Settings& settings) {
     if (Path(file).extension() == ".lock" && running_process(settings, Path(file).stem()))
       names.push_back(Path(file).stem());
   }
-  std::ranges::stable_partition(names, [](const std::string& name) { return name == mine_process; });
+  std::stable_partition(names.begin(), names.end(),
+                        [](const std::string& name) { return name == mine_process; });
   return names;
 }
 

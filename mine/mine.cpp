@@ -30,6 +30,7 @@ class Mine {
         folder_(settings_.data_dir(), registry_file_.load().pipeline) {}
 
   void run() {
+    sync_folder(settings_.data_dir());  // The registry may have been saved by a process that was killed.
     folder_.expect(readers_);
     for (const std::string& reader : folder_.known_readers()) {
       if (std::ranges::count(readers_, reader) > 0) continue;

@@ -117,8 +117,8 @@ NameIndex known_names(const Config& config, const Listing& listing, const Regist
 }
 
 std::vector<SourceTable> in_preparing_order(std::vector<SourceTable> tables) {
-  std::ranges::stable_partition(
-      tables, [](const SourceTable& table) { return lower(table.name.table) == table.name.table; });
+  std::stable_partition(tables.begin(), tables.end(),
+                        [](const SourceTable& table) { return lower(table.name.table) == table.name.table; });
   return tables;
 }
 

@@ -43,6 +43,11 @@ CsvFolder::CsvFolder(Path folder, Path checkpoint, std::string pipeline)
     : folder_(std::move(folder)), checkpoint_(std::move(checkpoint)), pipeline_(std::move(pipeline)) {
   make_folders(folder_);
   load_checkpoint();
+  // A killed predecessor's last renames may be in the page cache only.
+  sync_folder(checkpoint_.parent_path());
+  for (const Draft& draft : drafts_) {
+    if (std::filesystem::is_directory(folder_ / draft.table)) sync_folder(folder_ / draft.table);
+  }
   std::erase_if(drafts_, [&](const Draft& draft) { return !std::filesystem::exists(path_of(draft)); });
   rename_drafts();
   for (const std::string& table : list_folder(folder_)) {

@@ -18,6 +18,7 @@ LoadOutcome load_outcome(const Folder& folder, uint32_t stream) {
   // The draft is looked for first, since it may become the file at any moment.
   if (std::filesystem::exists(draft_of(path))) return LoadOutcome::Running;
   if (!std::filesystem::exists(path)) return LoadOutcome::Absent;
+  sync_folder(path.parent_path());  // Nobody may act on an outcome that a power cut could take back.
   BlockFile file(path, folder.pipeline(), 1);
   if (!file.read(file_header_size, file.size())) file.throw_damaged(file_header_size);
   return file.records().starts_with(static_cast<char>(Tag::Cancel)) ? LoadOutcome::Cancelled
