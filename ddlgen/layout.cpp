@@ -30,7 +30,7 @@ std::string fold(const std::string& wanted) {
 /// on the exact name wanted, so that it is the same in every target and on every run.
 template <typename IsTaken>
 std::string choose_name(const std::string& wanted, const Dialect& dialect, const IsTaken& is_taken) {
-  const std::string folded = fold(wanted);
+  std::string folded = fold(wanted);
   if (folded.size() <= dialect.max_name_bytes && !is_taken(folded)) return folded;
   constexpr size_t suffix_size = 7;
   const std::string_view stem = cut_to(folded, dialect.max_name_bytes - suffix_size);

@@ -95,13 +95,14 @@ class Mine {
     return folder_.backlog_size() <= settings_.size("TRAIL_MAX_SIZE");
   }
 
-  void wait_for_room() const {
+  void wait_for_room() {
     const std::string cause = "the trail has reached TRAIL_MAX_SIZE, and the source is keeping its log";
     const std::string cure = "run apply, or raise TRAIL_MAX_SIZE";
     log::warn(cause + "; " + cure);
     uint64_t size = folder_.backlog_size();
     Clock::time_point last_progress = Clock::now();
     while (!stop_requested() && !has_room()) {
+      if (csv_) csv_->hurry();
       wait_readable(-1, idle_wait);
       const uint64_t before = std::exchange(size, folder_.backlog_size());
       if (size != before) last_progress = Clock::now();

@@ -40,13 +40,14 @@ class CsvPublisher::Worker {
         file_age_(settings.duration("CSV_FILE_AGE")),
         file_size_(settings.size("CSV_FILE_SIZE")) {}
 
-  void run(const std::atomic<bool>& finishing) {
+  void run(const std::atomic<bool>& finishing, std::atomic<bool>& hurried) {
     while (true) {
       const bool last_round = finishing;
       const bool at_end = read_some();
       if (reader_.in_transaction()) return;  // Stopped; the next run deletes the drafts.
       const bool done = stop_requested() || (at_end && last_round);
-      if (done || !at_end || !oldest_ || Clock::now() - *oldest_ >= file_age_) publish();
+      if (done || hurried.exchange(false) || !at_end || !oldest_ || Clock::now() - *oldest_ >= file_age_)
+        publish();
       if (done) return;
       if (at_end) reader_.wait(longest_wait);
       if (!registry_file_.changed()) continue;
@@ -136,7 +137,7 @@ class CsvPublisher::Worker {
 CsvPublisher::CsvPublisher(const Settings& settings)
     : thread_([this, worker = std::make_unique<Worker>(settings)] {
         try {
-          worker->run(finishing_);
+          worker->run(finishing_, hurried_);
         } catch (const std::exception&) {
           failure_ = std::current_exception();
           request_stop();

@@ -21,6 +21,8 @@ class CsvPublisher {
   CsvPublisher& operator=(const CsvPublisher&) = delete;
   ~CsvPublisher();
 
+  /// Asks for the files now rather than at their age, so that the trail can be released.
+  void hurry() { hurried_ = true; }
   /// Publishes all that is in the trail, or, if a stop was requested, all that has been read.
   void finish();
 
@@ -28,6 +30,7 @@ class CsvPublisher {
   class Worker;
 
   std::atomic<bool> finishing_ = false;
+  std::atomic<bool> hurried_ = false;
   std::exception_ptr failure_;
   std::thread thread_;
 };
