@@ -130,6 +130,30 @@ TEST_CASE("a rewrite with USING gives no T row, and the table needs a reload unt
   CHECK(pipeline.replay() == no_faults);
 }
 
+// The catalogue cannot tell any more what the column was, so only the announcement can.
+TEST_CASE("an event trigger's word comes before the next row of its transaction") {
+  Pipeline pipeline({Engine::postgres, Engine::sqlite});
+  capture_item(pipeline);
+  insert_item(pipeline, 1);
+  take_steps(
+      pipeline, Pace::lagging,
+      {"ALTER TABLE item RENAME name TO title; UPDATE item SET stock = 4", "ALTER TABLE item DROP title"});
+  CHECK(pipeline.stage_rows("item", "operation, new_title") == Lines{"I|lamp", "U|lamp"});
+  CHECK(recorded_ddl(pipeline) != Containing{"added"});
+}
+
+TEST_CASE("a column that was renamed and then dropped while mine lagged does not shift its neighbour") {
+  Pipeline pipeline({Engine::postgres, Engine::sqlite});
+  act_as(pipeline, each_role());
+  capture_item(pipeline);
+  insert_item(pipeline, 1);
+  take_steps(pipeline, Pace::lagging,
+             {"ALTER TABLE item RENAME name TO title", "INSERT INTO item VALUES (2, 'desk', 6)",
+              "ALTER TABLE item DROP title", "INSERT INTO item VALUES (3, 7)"});
+  CHECK(pipeline.stage_rows("item", "new_id, new_stock") == Lines{"1|5", "2|6", "3|7"});
+  CHECK(recorded_ddl(pipeline) != Containing{"stock"});
+}
+
 TEST_CASE("a change of columns that is rolled back leaves no trace") {
   Pipeline pipeline({Engine::postgres, Engine::sqlite});
   act_as(pipeline, each_role());
