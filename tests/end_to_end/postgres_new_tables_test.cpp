@@ -115,6 +115,18 @@ TEST_CASE("when a table takes the name of a dropped one, adit_columns leads to a
   CHECK(replay.check_stage_tables(pipeline.target()) == no_faults);
 }
 
+TEST_CASE("a table that is renamed to make way for a new one is loaded under its new name") {
+  Pipeline pipeline(to_sqlite);
+  act_as(pipeline, each_role());
+  capture_item(pipeline);
+  insert_item(pipeline, 1);
+  take_steps(pipeline, Pace::lagging,
+             {"ALTER TABLE item RENAME TO archive; CREATE TABLE item (LIKE archive)",
+              "INSERT INTO item VALUES (2); INSERT INTO archive VALUES (3)"});
+  take_steps(pipeline, Pace::lagging, {"UPDATE item SET stock = 0; UPDATE archive SET stock = 0"});
+  CHECK(pipeline.replay() == no_faults);
+}
+
 TEST_CASE("rows that come or go with one partition give no T row, and the table needs a reload") {
   const Lines statements = {"TRUNCATE parcel_0", "ALTER TABLE parcel DETACH PARTITION parcel_0",
                             "DROP TABLE parcel_0",
