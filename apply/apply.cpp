@@ -142,7 +142,10 @@ class Applier {
     std::erase_if(outputs_,
                   [&](const auto& output) { return output.second.layout->prepared_as == table.prepared_as; });
     const Layout& layout = stage_tables_.provide(table);
-    const Scn floor = provided_.insert(table.prepared_as).second ? stage_tables_.last_commit_in(layout) : 0;
+    if (!floors_.contains(table.prepared_as)) {
+      floors_[table.prepared_as] = stage_tables_.last_commit_in(layout);
+    }
+    const Scn floor = floors_.at(table.prepared_as);
     return outputs_.emplace(table.id, Output{&layout, {table, layout}, target_.inserter(layout), floor})
         .first->second;
   }
@@ -207,7 +210,7 @@ class Applier {
   StageTables stage_tables_;
   trail::Reader reader_;
   std::set<ChangeKey> discarded_;
-  std::set<TableName> provided_;
+  std::map<TableName, Scn> floors_;
 
   std::unordered_map<TableId, Output> outputs_;
   std::vector<Output*> unsent_;

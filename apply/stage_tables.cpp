@@ -36,7 +36,9 @@ const Layout& StageTables::provide(const Table& table) {
       forget(known->second.name);
     }
   }
-  const Layout after = lay_out(table, target_.dialect(), before, taken_);
+  // A name that RENAME TO spells out never gets a suffix.
+  const Layout after =
+      lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : std::set<TableName>());
   taken_.insert(after.name);
   if (before == nullptr || *before != after) {
     check_limits(after, table.rules, target_.dialect());
@@ -59,6 +61,12 @@ void StageTables::create_or_adopt(const Layout& layout) {
   const Target::Rows owners =
       target_.query("SELECT pipeline FROM adit_tables WHERE stage_schema = :1 AND stage_table = :2", 1,
                     key_of(layout.name));
+  if (!owners.empty() && owners[0][0] == pipeline_) {
+    throw Error(Fault::StageTable,
+                fmt::format("{} is the stage table of another table of this pipeline, so {} cannot have it",
+                            name, layout.prepared_as.text()),
+                "choose another name with RENAME TO, or drop that stage table with DDL DROP RUN");
+  }
   if (!owners.empty()) {
     throw Error(Fault::Identity,
                 fmt::format("{} is already a stage table of the pipeline {}", name, owners[0][0]),

@@ -88,7 +88,7 @@ std::string mask_secrets(std::string_view url) {
     const std::string key = lower(std::string_view(text).substr(start, equals - start));
     // libpq decodes a parameter's name, so an encoded one may be a password's.
     if (key.find("password") != nowhere || key.find("pwd") != nowhere || key.find('%') != nowhere) {
-      equals = mask(text, equals + 1, text.find('&', equals)) - 1;
+      equals = mask(text, equals + 1, text.find("://") == nowhere ? nowhere : text.find('&', equals)) - 1;
     }
   }
   return text;

@@ -35,6 +35,7 @@ Registry decode(const json& stored) {
     entry.at("table").get_to(table.table);
     entry.at("load_requests").get_to(table.load_requests);
     entry.at("whole").get_to(table.whole);
+    entry.at("last_name").get_to(table.last_name);
     entry.at("from").get_to(table.from);
     if (entry.contains("until")) table.until = entry.at("until").get<int64_t>();
   }
@@ -47,7 +48,8 @@ json encode(const Registry& registry) {
     tables.push_back({{"table", table.table},
                       {"from", table.from},
                       {"load_requests", table.load_requests},
-                      {"whole", table.whole}});
+                      {"whole", table.whole},
+                      {"last_name", table.last_name}});
     if (table.until) tables.back()["until"] = *table.until;
   }
   const SourcePosition& start = registry.start;
@@ -127,6 +129,7 @@ CapturedTable& Registry::add(Table table, int64_t from, bool load) {
   }
   if (load) table.state.phase = CaptureState::Phase::AwaitingLoad;
   tables.push_back({std::move(table), from, std::nullopt, load ? 1U : 0U});
+  tables.back().last_name = tables.back().table.name;
   return tables.back();
 }
 

@@ -23,6 +23,8 @@ struct CapturedTable {
   uint32_t load_requests = 0;
   /// It has been captured since it was created, so LOAD has nothing to bring.
   bool whole = false;
+  /// Its name as mine last saw it, by which it is found once the source's id for it means nothing.
+  TableName last_name;
 
   bool operator==(const CapturedTable&) const = default;
   bool active() const { return !until; }

@@ -16,11 +16,9 @@ SourceView::SourceView(const Config& config)
 TableName SourceView::resolve(Subject& subject) const {
   TableName name = names.require(subject, "in the source");
   const auto table = std::ranges::find(listing.tables, name, &SourceTable::name);
-  for (const CapturedTable& entry : registry.tables) {
-    if (table == listing.tables.end() || !entry.active() || entry.table.object != table->object ||
-        entry.table.prepared_as == name)
-      continue;
-    name = entry.table.prepared_as;
+  const CapturedTable* entry = table == listing.tables.end() ? nullptr : entry_of(*table, registry, listing);
+  if (entry != nullptr && entry->table.prepared_as != name) {
+    name = entry->table.prepared_as;
     subject = {{name.schema, true}, {name.table, true}};
   }
   return name;
@@ -31,6 +29,9 @@ const SourceTable* SourceView::find(const TableName& name) const {
   auto table = entry != nullptr && entry->active()
                    ? std::ranges::find(listing.tables, entry->table.object, &SourceTable::object)
                    : listing.tables.end();
+  if (table == listing.tables.end() && entry != nullptr && entry->active()) {
+    table = std::ranges::find(listing.tables, entry->last_name, &SourceTable::name);
+  }
   if (table == listing.tables.end()) table = std::ranges::find(listing.tables, name, &SourceTable::name);
   return table == listing.tables.end() ? nullptr : &*table;
 }

@@ -8,6 +8,7 @@
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/sync.hpp"
+#include "trail/recovery.hpp"
 
 namespace adit {
 namespace {
@@ -55,9 +56,38 @@ void drain(Session& session, const Settings& settings) {
   try {
     sync(session, {.mine = MineJob::Until::Drained, .applies = false});
   } catch (const Error& error) {
-    if (error.fault() == Fault::Interrupted) throw;
+    if (error.fault() != Fault::Gap && error.fault() != Fault::Damaged) {
+      throw error.within("nothing is removed, because the source's last changes could not be mined");
+    }
     log::warn("changes that mine has not read yet are given up: " + error.cause());
   }
+}
+
+/// Until its first load begins, a table's changes are left out.
+void warn_of_missed_loads(const Settings& settings, const Registry& registry, const TableName& scope) {
+  std::optional<trail::Tail> tail;
+  for (const CapturedTable& entry : registry.tables) {
+    if (!entry.active() || entry.load_requests == 0 || !within(entry.table.prepared_as, scope)) continue;
+    try {
+      if (!tail) tail = trail::find_tail({settings.data_dir(), registry.pipeline});
+    } catch (const Error&) {
+      return;  // Mine reports a damaged trail, and it must not keep capture from being removed.
+    }
+    const auto defined = tail->tables.find(entry.table.id);
+    if (defined != tail->tables.end() && defined->second.state.loaded > 0) continue;
+    log::warn(entry.table.prepared_as.text() +
+              " was not loaded yet, so neither its rows nor its changes since PREPARE are delivered");
+  }
+}
+
+/// Whether mine has yet to take in a new table there, which it would pass over once that is unprepared.
+bool has_newcomer(const Config& config, Subject subject) {
+  const SourceView view(config);
+  const TableName scope = view.resolve(subject);
+  return std::ranges::any_of(view.listing.tables, [&](const SourceTable& table) {
+    return within(table.name, scope) && table.obstacle.empty() && view.registry.in_scope(table.name) &&
+           entry_of(table, view.registry, view.listing) == nullptr;
+  });
 }
 
 void unprepare_all(Session& session, const Selection& selection) {
@@ -76,6 +106,7 @@ void unprepare_all(Session& session, const Selection& selection) {
                       "what is named adit_{}* there",
                       registry.pipeline));
     }
+    warn_of_missed_loads(settings, registry, {});
     source->uninstall(registry, settings.duration("LOCK_WAIT"));
     registry.source.clear();
     registry.scope.clear();
@@ -101,10 +132,20 @@ void unprepare(Session& session, Selection selection) {
     ddc.put(selection, names);
     ddc.save();
   } else {
+    if (has_newcomer(config, selection.subject))
+      sync(session, {.mine = MineJob::Until::Drained, .applies = false});
     SourceView view(config);
     const TableName scope = view.resolve(selection.subject);
     const FileLock lock = view.registry_file.lock();
+    warn_of_missed_loads(config.settings, view.registry, scope);
     ddc = session.ddc();
+    // Under its new name, a renamed table would be taken in again.
+    if (const SourceTable* table = view.find(scope);
+        table != nullptr && table->name != scope && view.registry.in_scope(table->name)) {
+      ddc.put(Selection{.subject = {{table->name.schema, true}, {table->name.table, true}}, .prepare = false},
+              view.names);
+      reconcile(ddc.config(), *view.source, view.registry_file, {.scope = table->name});
+    }
     ddc.put(selection, view.names);
     if (!known.source.empty() &&
         reconcile(ddc.config(), *view.source, view.registry_file, {.scope = scope}).is_empty()) {

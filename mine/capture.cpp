@@ -148,7 +148,9 @@ void Capture::reshape(Table shape) {
   const bool stops = altered && !shape.rules.follows_ddl && shape.state.phase != Phase::Stopped &&
                      shape.state.phase != Phase::AwaitingLoad;
   if (stops) shape.state.phase = Phase::Stopped;
+  const bool renamed = current.name != shape.name;
   define(shape);
+  if (renamed) change_registry([&](Registry& registry) { registry.at(shape.id).last_name = shape.name; });
   for (const std::string& step : steps) note(shape.id, step, false);
   if (stops) note(shape.id, "capture stopped, because the table was prepared with NODDL", true);
 }
@@ -172,7 +174,7 @@ void Capture::take_in(const Table& shape, int64_t log, bool has_rows) {
   refresh(true);
   // The entry may be there already: from before a crash, or from a PREPARE while mine lagged.
   const auto is_its_entry = [&](const CapturedTable& entry) {
-    return entry.table.object == shape.object && entry.from >= log;
+    return entry.table.object == shape.object && entry.from >= log && entry.until != 0;
   };
   if (!registry_.in_scope(shape.name) && std::ranges::none_of(registry_.tables, is_its_entry)) return;
   Table taken = with_rules(shape);

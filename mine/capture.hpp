@@ -30,6 +30,11 @@ class Capture {
   /// Gives a table that is about to be captured its name and rules.
   Table with_rules(Table shape) const;
 
+  /// While the log is only being drained before it is given up, trouble with one table stops no other,
+  /// and nothing is taken in.
+  void set_draining() { draining_ = true; }
+  bool draining() const { return draining_; }
+
   /// Where the source resumes; it moves with `reach` and `commit`.
   const SourcePosition& position() const { return position_; }
   /// The log position that may be confirmed to the source.
@@ -96,6 +101,7 @@ class Capture {
   std::optional<Transaction> transaction_;
   /// The last commit had nothing for the trail. Someone may be waiting for mine to get past it.
   bool passed_commit_ = false;
+  bool draining_ = false;
   uint64_t generation_ = 1;
   /// Tables that ended within a transaction, ahead of their entry's `until`.
   std::set<TableId> let_go_;

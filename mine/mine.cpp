@@ -50,6 +50,7 @@ class Mine {
     connect();
     trail::Writer writer(folder_, settings_.size("TRAIL_FILE_SIZE"));
     Capture capture(writer, registry_file_, job_.load_config);
+    if (job_.until == MineJob::Until::Drained) capture.set_draining();
     const std::unique_ptr<Stream> stream = source_->open_stream(capture);
     Loader loader(*source_, *stream, capture, writer);
     if (job_.until != MineJob::Until::Stopped && !goal_) goal_ = source_->present(capture.registry());
@@ -58,7 +59,7 @@ class Mine {
     connected();
 
     Interval housekeeping(housekeeping_period);
-    const bool loads = job_.until != MineJob::Until::Drained;
+    const bool loads = !capture.draining();
     uint32_t tidied_file = writer.durable().place.file;
     bool done = false;
     bool full = !has_room();

@@ -22,7 +22,8 @@ class Plan {
         listing_(source.list(before)),
         names_(known_names(config, listing_, before)),
         rules_(config, names_),
-        registry_(before) {
+        registry_(before),
+        same_ids_(!request.restart_above || source.is_installed_here(before)) {
     if (request.scope == TableName{}) check_lines(config);
     registry_.take_rules(rules_);
     std::erase_if(registry_.scope, [&](const auto& named) { return within(named.first, request.scope); });
@@ -34,8 +35,8 @@ class Plan {
     for (const SourceTable& table : in_preparing_order(listing_.tables)) consider(table);
     for (const CapturedTable& entry : registry_.tables) {
       const CapturedTable* earlier = before.find(entry.table.id);
-      if (entry.load_requests > (earlier != nullptr ? earlier->load_requests : 0))
-        installation_.loaded.push_back(entry.table.id);
+      const uint32_t earlier_requests = earlier != nullptr ? earlier->load_requests : 0;
+      if (entry.load_requests > earlier_requests) installation_.loaded.push_back(entry.table.id);
     }
   }
 
@@ -70,12 +71,12 @@ class Plan {
     }
   }
 
-  /// A renamed table is still known by the name that it was prepared under.
+  /// A renamed table is still known by the name that it was prepared under, unless another has that name.
   TableName prepared_name(const SourceTable& table) const {
-    for (const CapturedTable& entry : before_.tables) {
-      if (entry.active() && entry.table.object == table.object) return entry.table.prepared_as;
-    }
-    return table.name;
+    const CapturedTable* entry = entry_of(table, before_, listing_, same_ids_);
+    if (entry == nullptr || entry->table.prepared_as == table.name) return table.name;
+    const bool taken = std::ranges::count(listing_.tables, entry->table.prepared_as, &SourceTable::name) > 0;
+    return taken ? table.name : entry->table.prepared_as;
   }
 
   void consider(const SourceTable& table) {
@@ -103,6 +104,8 @@ class Plan {
   NameIndex names_;
   Rules rules_;
   Registry registry_;
+  /// In a database restored from a dump, other tables have the ids that the registry knows.
+  bool same_ids_;
   Installation installation_;
 };
 
@@ -114,6 +117,19 @@ NameIndex known_names(const Config& config, const Listing& listing, const Regist
   for (const SourceTable& table : listing.tables) names.add(table.name);
   registry.add_names(names);
   return names;
+}
+
+const CapturedTable* entry_of(const SourceTable& table, const Registry& registry, const Listing& listing,
+                              bool same_ids) {
+  const CapturedTable* by_name = nullptr;
+  for (const CapturedTable& entry : registry.tables) {
+    if (!entry.active()) continue;
+    if (same_ids && entry.table.object == table.object) return &entry;
+    if (entry.last_name == table.name) by_name = &entry;
+  }
+  const bool lives_on = by_name != nullptr && same_ids &&
+                        std::ranges::count(listing.tables, by_name->table.object, &SourceTable::object) > 0;
+  return lives_on ? nullptr : by_name;
 }
 
 std::vector<SourceTable> in_preparing_order(std::vector<SourceTable> tables) {
@@ -130,7 +146,7 @@ Error refusal_of(const SourceTable& table) {
 
 Registry reconcile(const Config& config, Source& source, RegistryFile& registry_file,
                    const Reconciliation& request) {
-  const Registry before = registry_file.load();
+  Registry before = registry_file.load();
   if (!request.restart_above) require_same_source(source, before);
   if (!before.is_empty() && config.selections.empty() && request.scope == TableName{}) {
     throw Error(Fault::NotConfigured,
@@ -141,7 +157,8 @@ Registry reconcile(const Config& config, Source& source, RegistryFile& registry_
   Registry& registry = plan.registry();
   Installation& installation = plan.installation();
   check_stage_tables(config.settings, registry, installation.added);
-  if (registry == before && installation.removed.empty()) return before;
+  if ((registry == before && installation.removed.empty()) || (before.source.empty() && registry.is_empty()))
+    return before;
   check_same_database(config.settings, registry, source, plan.listing());
 
   if (!installation.added.empty() || !installation.removed.empty() || !installation.loaded.empty() ||
@@ -153,10 +170,14 @@ Registry reconcile(const Config& config, Source& source, RegistryFile& registry_
         trail::read_progress(folder.mine_status()).value_or(trail::Progress{}).commit_scn);
     installation.lock_wait = config.settings.duration("LOCK_WAIT");
     source.install(registry, installation);
-    // An entry that another has replaced ends where that one begins.
     for (const CapturedTable& entry : before.tables) {
+      if (!entry.active()) continue;
       const CapturedTable& latest = *registry.latest(entry.table.prepared_as);
-      if (entry.active() && latest.table.id != entry.table.id && !request.restart_above)
+      if (request.restart_above && !latest.active()) {
+        log::warn(entry.table.prepared_as.text() + " is no longer in the source, and is not captured");
+      }
+      // An entry that another has replaced ends where that one begins.
+      if (!request.restart_above && latest.table.id != entry.table.id)
         registry.at(entry.table.id).until = latest.from;
     }
   }

@@ -9,6 +9,11 @@ namespace adit {
 /// The names that a command may use: the source's, and those that tables were prepared under.
 NameIndex known_names(const Config& config, const Listing& listing, const Registry& registry);
 
+/// The active entry that stands for a table: by the source's id, if `same_ids`; or, for a table that was
+/// rebuilt or restored, by name. Null if there is none.
+const CapturedTable* entry_of(const SourceTable& table, const Registry& registry, const Listing& listing,
+                              bool same_ids = true);
+
 /// Of two names that differ only in case, the one in lower case comes first, and gets the plain stage name.
 std::vector<SourceTable> in_preparing_order(std::vector<SourceTable> tables);
 

@@ -21,7 +21,8 @@ constexpr size_t longest_file_name = 255;
 std::string escaped(std::string_view name, std::string_view special) {
   std::string result;
   for (const char c : name) {
-    const bool plain = static_cast<unsigned char>(c) >= ' ' && special.find(c) == std::string_view::npos;
+    const bool plain =
+        static_cast<unsigned char>(c) >= ' ' && c != '\x7f' && special.find(c) == std::string_view::npos;
     result += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   return result;

@@ -40,8 +40,8 @@ Reader::Reader(Folder folder, std::string name, Scn after)
 
 void Reader::seek() {
   const std::vector<uint32_t> numbers = folder_.files();
-  for (auto number = numbers.rbegin(); number != numbers.rend(); ++number) {
-    file_.emplace(folder_, *number);
+  for (size_t index = numbers.size(); index-- > 0;) {
+    file_.emplace(folder_, numbers[index]);
     commit_scn_ = file_->header().previous_scn;
     if (commit_scn_ <= after_) return;
     if (!file_->header().restart) continue;

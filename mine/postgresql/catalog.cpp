@@ -122,6 +122,9 @@ Relations Catalog::relations(const std::string& publication) {
     relations.places[relation.oid] = relations.all.size();
     relations.all.push_back(relation);
     if (relation.kind == 'r' || relation.kind == 'f') relations.leaves[relation.root].push_back(relation);
+    // A captured table may have been attached to one that is not.
+    if (relation.kind == 'r' && relation.root != relation.oid)
+      relations.leaves[relation.oid].push_back(relation);
   }
   return relations;
 }

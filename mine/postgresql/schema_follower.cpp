@@ -42,10 +42,25 @@ std::vector<Column> identify_columns(const Table& known, std::vector<Column> see
   };
   auto survivors = static_cast<size_t>(std::ranges::count_if(known.columns, survives));
   size_t next = 0;
+  // Whether the next survivor stands later under a name of its own, so that this place is not its.
+  const auto precedes_survivor = [&](const Column& old) {
+    const auto survivor = std::ranges::find_if(
+        known.columns, [&](const Column& column) { return column.id > old.id && survives(column); });
+    if (survivor == known.columns.end() || find_column(known, seen[next].name, &Column::name) != nullptr)
+      return false;
+    const std::string& name_now = find_column(present, survivor->id, &Column::id)->name;
+    const auto is_survivor = [&](const Column& column) {
+      return column.name == survivor->name || column.name == name_now;
+    };
+    return !is_survivor(seen[next]) &&
+           std::any_of(seen.begin() + static_cast<ptrdiff_t>(next), seen.end(), is_survivor);
+  };
   for (const Column& old : known.columns) {
     if (next == seen.size()) break;
     const bool certain = survives(old);
-    if (!certain && (seen[next].name != old.name || seen.size() - next <= survivors)) continue;
+    if (!certain &&
+        ((seen[next].name != old.name && !precedes_survivor(old)) || seen.size() - next <= survivors))
+      continue;
     survivors -= certain ? 1 : 0;
     seen[next].id = old.id;
     seen[next].key = old.key;
@@ -97,7 +112,8 @@ void SchemaFollower::follow_shape(const Announcement& announcement, int64_t comm
     capture_.let_go(attached->id, commit_lsn + 1, "table attached as a partition of " + shape.name.text());
   }
   const Table* current = table_with_object(shape.object);
-  if (current == nullptr) return capture_.take_in(shape, commit_lsn + 1, !announcement.empty);
+  if (current == nullptr)
+    return capture_.take_in(shape, commit_lsn + 1, !announcement.empty || announcement.has_older_parts);
 
   const TableId id = current->id;
   const auto lacks = [](const std::vector<uint64_t>& some, const std::vector<uint64_t>& others) {
@@ -106,7 +122,10 @@ void SchemaFollower::follow_shape(const Announcement& announcement, int64_t comm
   };
   const bool gained = lacks(current->parts, shape.parts);
   const bool lost = lacks(shape.parts, current->parts);
+  const bool lapsed = std::ranges::any_of(announcement.published,
+                                          [&](uint64_t part) { return contains(current->parts, part); });
   reshape(*current, shape);
+  if (lapsed) capture_.note(id, "table put back into the publication, from which it had been removed", true);
   if (lost) capture_.note(id, "partition detached or dropped", true);
   if (gained && announcement.empty) capture_.note(id, "partition added", false);
   if (!gained || announcement.empty) return;

@@ -70,6 +70,8 @@ std::optional<Announcement> parse_announcement(std::string_view content, int64_t
     if (stored.at("token").get<int64_t>() != token) return std::nullopt;
     Announcement announcement{.empty = stored.value("empty", false),
                               .late = stored.value("late", false),
+                              .has_older_parts = stored.value("has_older_parts", false),
+                              .published = stored.value("published", std::vector<uint64_t>()),
                               .dropped = stored.value("dropped", std::vector<uint64_t>()),
                               .rewritten = stored.value("rewritten", uint64_t{0})};
     if (stored.contains("shape") && !stored.at("shape").is_null())

@@ -33,6 +33,10 @@ struct Announcement {
   bool empty = false;
   /// Polling found it, so it may have been written to for a while.
   bool late = false;
+  /// `empty` speaks of new partitions only, not of the table as a whole.
+  bool has_older_parts = false;
+  /// Leaves that had to be published.
+  std::vector<uint64_t> published;
   std::vector<uint64_t> dropped;
   /// A leaf whose rows were rewritten with other values; 0 for none.
   uint64_t rewritten = 0;

@@ -92,9 +92,14 @@ class SlotSnapshot : public Snapshot {
     if (connection_.value("SELECT true FROM pg_class WHERE oid = " + part).empty()) return "";
     const std::string query = fmt::format(fmt::runtime(name_if_unchanged), part);
     std::string name = connection_.value(query);
-    if (!name.empty())
-      connection_.run(fmt::format("LOCK ONLY {} IN ACCESS SHARE MODE", name), PGRES_COMMAND_OK);
-    if (!name.empty() && connection_.value(query) == name) return name;
+    try {
+      if (!name.empty()) {
+        connection_.run(fmt::format("LOCK ONLY {} IN ACCESS SHARE MODE", name), PGRES_COMMAND_OK);
+        if (connection_.value(query) == name) return name;
+      }
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Statement) throw;  // Otherwise the name has just gone.
+    }
     throw Error(Fault::Busy,
                 fmt::format("{} was altered or truncated after the load's snapshot", table.name.text()),
                 "load it again");

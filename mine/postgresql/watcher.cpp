@@ -19,13 +19,20 @@ Watcher::Watcher(Capture& capture, Catalog& catalog)
 
 void Watcher::look(bool patient) {
   const Milliseconds lock_wait(patient ? 3000 : 0);
-  const bool whole = publication_.is_whole();
-  const Relations relations = catalog_.relations(name_);
-  // After the catalogue, so that a command whose work it shows has finished.
-  capture_.refresh(true);
+  bool whole = false;
+  Relations relations;
+  // The catalogue and the registry agree only if no command ran while they were read.
+  for (std::optional<Registry> registry; registry != capture_.registry();) {
+    capture_.refresh(true);
+    registry = capture_.registry();
+    whole = publication_.is_whole();
+    relations = catalog_.relations(name_);
+    capture_.refresh(true);
+  }
   if (!whole)
     throw gap(fmt::format("the publication {} was dropped, or no longer publishes every operation", name_));
 
+  if (capture_.draining()) return;
   for (const CapturedTable& entry : capture_.registry().tables) {
     if (entry.active()) check(capture_.latest_shape(entry), relations, lock_wait);
   }
@@ -72,7 +79,8 @@ void Watcher::check(const Table& table, const Relations& relations, Milliseconds
   try {
     announce(*root, relations, table.parts, lock_wait);
   } catch (const Error& error) {
-    if (error.fault() != Fault::Busy) throw;
+    // A refused statement most likely names a table that has just been renamed or dropped.
+    if (error.fault() != Fault::Busy && error.fault() != Fault::Statement) throw;
     log::warn(fmt::format("a change of {} is not followed yet: {}", table.name.text(), error.cause()));
   }
 }
@@ -98,7 +106,8 @@ void Watcher::announce(const Relation& root, const Relations& relations, const s
   const std::string lock =
       root.readable ? fmt::format("LOCK ONLY {} IN ACCESS SHARE MODE;", root.sql_name()) : "";
   const std::string emit =
-      emit_statement(fmt::format("'shape', shape, 'empty', {}, 'late', true", join(emptiness, " AND ")));
+      emit_statement(fmt::format("'shape', shape, 'empty', {}, 'late', true, 'has_older_parts', {}",
+                                 join(emptiness, " AND "), !known.empty()));
   publication_.publish(
       leaves, lock_wait,
       fmt::format("{0} {1} FROM {2} s(shape) WHERE shape->'parts' <@ '[{3}]' AND shape->'parts' @> '[{3}]'",

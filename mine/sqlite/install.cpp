@@ -60,13 +60,6 @@ SourcePosition Installer::mark() {
   return position;
 }
 
-bool Installer::has_all_triggers(TableId id) {
-  return database_
-             .query("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND name GLOB ?1 || '*'",
-                    {names_.triggers_of(id)})
-             .size() == triggers_per_table;
-}
-
 bool Installer::has_current_triggers(const TableSchema& schema, TableId id) {
   // SQLite fires the newest trigger first. Other pipelines' triggers write no captured table.
   std::vector<std::string> newest;

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "mine/sqlite/index_text.hpp"
 #include "mine/sqlite/row.hpp"
+#include "mine/sqlite/triggers.hpp"
 
 namespace adit::sqlite {
 namespace {
@@ -72,9 +73,16 @@ std::string rowid_name(const Table& table) {
 Listing list_tables(Database& database, const Names& names) {
   std::map<std::string, uint64_t> objects;
   for (const auto& row :
-       database.query("SELECT tbl_name, substr(name, length(?1) + 1) + 0 FROM sqlite_schema "
-                      "WHERE type = 'trigger' AND name GLOB ?1 || '*'",
+       database.query("SELECT tbl_name, substr(name, length(?1) + 1) + 0, count(*), "
+                      "max(CASE WHEN name GLOB '*_ad' THEN sql END) FROM sqlite_schema "
+                      "WHERE type = 'trigger' AND name GLOB ?1 || '*' GROUP BY lower(tbl_name), 2",
                       {names.prefix})) {
+    std::vector<std::string> columns;
+    for (const auto& column :
+         database.query("SELECT name FROM pragma_table_xinfo(?1) ORDER BY cid", {row[0]})) {
+      columns.push_back(column[0]);
+    }
+    if (row[2] != std::to_string(triggers_per_table) || !copies_leading_columns(row[3], columns)) continue;
     objects[lower(row[0])] = to_integer(row[1]).value_or(0);
   }
   Listing listing{{main_schema}};

@@ -51,7 +51,7 @@ struct TableSchema {
   std::vector<UniqueKey> keys;
 };
 
-/// A table's object is the id in the names of its triggers; 0 if it has none.
+/// A table's object is the id in the names of its triggers; 0 unless it has them all, and they suit it.
 Listing list_tables(Database& database, const Names& names);
 TableSchema read_schema(Database& database, const std::string& name);
 

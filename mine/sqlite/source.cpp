@@ -52,12 +52,6 @@ class TriggerSource : public Source {
         entry.table.object = static_cast<uint64_t>(id);
         installer.create_triggers(read_schema(*database_, entry.table.name.table), id);
       }
-      for (const SourceTable& table :
-           installation.mended.empty() ? std::vector<SourceTable>() : list(registry).tables) {
-        const auto id = static_cast<TableId>(table.object);
-        if (registry.is_active(id) && !installer.has_all_triggers(id))
-          installer.create_triggers(read_schema(*database_, table.name.table), id);
-      }
     });
     report(registry, installation, names, anew);
   }

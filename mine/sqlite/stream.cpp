@@ -53,7 +53,7 @@ class JournalStream : public Stream {
       if (Clock::now() >= deadline) return false;
       read_rows(std::min(group_end_, read_id_ + rows_per_read));
     }
-    watcher_.pass_on_drops(group_end_);
+    if (!cut_short_) watcher_.pass_on_drops(group_end_);
     capture_.commit(group_end_, std::to_string(group_time_));
     next_wait_ = shortest_wait;
     return true;
@@ -117,6 +117,7 @@ class JournalStream : public Stream {
     int64_t last = last_id();
     while (watcher_.look()) last = last_id();
     group_end_ = std::min(last, capture_.barrier().value_or(INT64_MAX));
+    cut_short_ = group_end_ < last;
     if (group_end_ <= read_id_) return false;
     group_time_ = time_of(group_end_).value_or(0);
     capture_.begin({group_end_, group_time_, std::to_string(read_id_ + 1)});
@@ -172,6 +173,8 @@ class JournalStream : public Stream {
   int64_t read_id_;
   int64_t group_end_ = 0;
   int64_t group_time_ = 0;
+  /// The group ends at a load's snapshot, before the journal does.
+  bool cut_short_ = false;
   RowImage old_row_;
   RowImage row_;
 

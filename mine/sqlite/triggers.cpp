@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace adit::sqlite {
@@ -166,6 +168,17 @@ class TriggerWriter {
 };
 
 }  // namespace
+
+bool copies_leading_columns(std::string_view sql, const std::vector<std::string>& columns) {
+  sql.remove_prefix(std::min(sql.find(", OLD.\""), sql.size()));
+  for (const std::string& column : columns) {
+    const std::string value = ", OLD." + enquote(column, '"');
+    if (!sql.starts_with(value)) return false;
+    sql.remove_prefix(value.size());
+    if (sql.starts_with(')')) return true;
+  }
+  return false;
+}
 
 std::vector<std::string> trigger_statements(const TableSchema& schema, TableId id, const Names& names) {
   return TriggerWriter(schema, id, names).statements();

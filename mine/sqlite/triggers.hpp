@@ -20,6 +20,10 @@ namespace adit::sqlite {
 constexpr int journal_prefix_columns = 5;
 constexpr size_t triggers_per_table = 6;
 
+/// Whether the AFTER DELETE trigger with that SQL copies the first of these columns, in their order. SQLite
+/// keeps that true through renames; a trigger carried over to a rebuilt table may not be.
+bool copies_leading_columns(std::string_view sql, const std::vector<std::string>& columns);
+
 std::vector<std::string> trigger_statements(const TableSchema& schema, TableId id, const Names& names);
 
 }  // namespace adit::sqlite

@@ -13,28 +13,33 @@ namespace adit::sqlite {
 constexpr Milliseconds lock_wait{5000};
 
 bool Watcher::look() {
-  const std::string version = database_.query("PRAGMA schema_version").at(0).at(0);
-  if (version == schema_version_) return false;
+  if (database_.query("PRAGMA schema_version").at(0).at(0) == schema_version_) return false;
   capture_.refresh(true);
   const Registry registry = capture_.registry();
-  const Listing listing = list_tables(database_, names_);
-  // A command that changed the triggers meanwhile would look like a gap.
-  capture_.refresh(true);
-  if (capture_.registry() != registry) return true;
-
   shapes_.clear();
   doubtful_.clear();
   dropped_.clear();
+  lost_.reset();
+
+  database_.execute("BEGIN");  // One view of a schema that may be changing.
+  const std::string version = database_.query("PRAGMA schema_version").at(0).at(0);
+  const Listing listing = list_tables(database_, names_);
   std::map<uint64_t, const SourceTable*> by_object;
   std::vector<SourceTable> newcomers;
   for (const SourceTable& table : listing.tables) {
     by_object[table.object] = &table;
-    if (capture_.is_newcomer(table)) newcomers.push_back(table);
+    if (capture_.is_newcomer(table) && !capture_.draining()) newcomers.push_back(table);
   }
   std::vector<TableSchema> stale;
   for (const CapturedTable& entry : registry.tables) {
     if (entry.active()) check(entry, by_object[entry.table.object], listing, stale);
   }
+  database_.execute("COMMIT");
+  // A command that changed the triggers meanwhile would look like a gap.
+  capture_.refresh(true);
+  if (capture_.registry() != registry) return true;
+  if (lost_ && !capture_.draining()) throw Error(*lost_);
+
   if (!stale.empty() || !shapes_.empty() || !dropped_.empty()) {
     installer_.write(lock_wait, [&] {
       if (database_.query("PRAGMA schema_version").at(0).at(0) != version) {
@@ -58,11 +63,12 @@ void Watcher::check(const CapturedTable& entry, const SourceTable* found, const 
            !capture_.registry().captures(table.object);
   });
   if (found == nullptr && !name_in_use) return dropped_.push_back(id);
-  if (found == nullptr || !installer_.has_all_triggers(id)) {
-    throw Error(Fault::Gap,
-                fmt::format("gap: {} has lost its triggers, because it was rebuilt or they were dropped",
-                            current.name.text()),
-                fmt::format("run RELOAD TABLE {}", typed(current.prepared_as)));
+  if (found == nullptr) {
+    lost_.emplace(Fault::Gap,
+                  fmt::format("gap: {} has lost its triggers, because it was rebuilt or they were dropped",
+                              current.name.text()),
+                  fmt::format("run RELOAD TABLE {}", typed(current.prepared_as)));
+    return;
   }
   TableSchema schema = read_schema(database_, found->name.table);
   schema.table.id = id;

@@ -36,6 +36,7 @@ class Watcher {
   std::vector<Table> shapes_;
   std::vector<TableId> doubtful_;
   std::vector<TableId> dropped_;
+  std::optional<Error> lost_;
 };
 
 }  // namespace adit::sqlite

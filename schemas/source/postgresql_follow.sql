@@ -11,6 +11,8 @@ BEGIN
     leaf record;
     shape jsonb;
     dropped jsonb;
+    added bigint[];
+    callers text;
     publication oid := (SELECT p.oid FROM pg_publication p WHERE p.pubname = '{name}');
   BEGIN
     IF publication IS NULL THEN RETURN; END IF;
@@ -21,9 +23,11 @@ BEGIN
       IF dropped IS NOT NULL THEN notes := ARRAY[jsonb_build_object('dropped', dropped)]; END IF;
 
     ELSIF tg_event = 'table_rewrite' THEN
+      GET DIAGNOSTICS callers = PG_CONTEXT;
       -- Reason 2 is a default that differs from row to row, and 4 a change of a column's type.
       IF pg_event_trigger_table_rewrite_reason() & 2 <> 0
-         OR (pg_event_trigger_table_rewrite_reason() & 4 <> 0 AND current_query() ~* '\musing\M') THEN
+         OR (pg_event_trigger_table_rewrite_reason() & 4 <> 0
+             AND concat(current_query(), ' ', callers) ~* '(?n)\musing\M|^SQL function') THEN
         notes := ARRAY[jsonb_build_object('rewritten', pg_event_trigger_table_rewrite_oid()::bigint)];
       END IF;
 
@@ -44,6 +48,7 @@ BEGIN
                            scope->'names'->(n.nspname::text)->'', 'false')::boolean)
       LOOP
         shape := {shape};
+        added := '{}';
         FOR leaf IN
           SELECT c.oid, c.relreplident,
                  EXISTS (SELECT FROM pg_publication_rel r WHERE r.prpubid = publication AND r.prrelid = c.oid) AS published,
@@ -68,10 +73,14 @@ BEGIN
               RAISE NOTICE 'Adit captures %, so its replica identity stays FULL', leaf.oid::regclass;
             END IF;
           END IF;
-          IF NOT leaf.published THEN EXECUTE format('ALTER PUBLICATION {name} ADD TABLE ONLY %s', leaf.oid::regclass); END IF;
+          IF NOT leaf.published THEN
+            EXECUTE format('ALTER PUBLICATION {name} ADD TABLE ONLY %s', leaf.oid::regclass);
+            added := added || leaf.oid::bigint;
+          END IF;
         END LOOP;
         CONTINUE WHEN shape IS NULL;
-        notes := notes || jsonb_build_object('shape', shape, 'empty', tg_tag IN ('CREATE TABLE', 'CREATE SCHEMA'));
+        notes := notes || jsonb_build_object('shape', shape, 'published', added,
+                                             'empty', tg_tag IN ('CREATE TABLE', 'CREATE SCHEMA'));
       END LOOP;
       PERFORM set_config('adit.busy', 'off', true);
     END IF;
