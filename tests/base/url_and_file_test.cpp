@@ -36,8 +36,9 @@ TEST_CASE("a PostgreSQL URL keeps its password for the client alone") {
 }
 
 TEST_CASE("what is no usable URL is refused") {
-  for (const char* url : {"", "shop.db", "sqlite:", "sqlite::memory:", "postgresql:db", "postgresql://[::1/db",
-                          "postgresql://h/db?colour=red", "postgresql://u:a@b@h/db"}) {
+  for (const char* url :
+       {"", "shop.db", "sqlite:", "sqlite::memory:", "postgresql:db", "postgresql://[::1/db",
+        "postgresql://h/db?colour=red", "postgresql://u:a@b@h/db"}) {
     CAPTURE(std::string(url));
     CHECK(fault_of([&] { DatabaseUrl::parse(url, "/"); }) == Fault::BadUrl);
   }
@@ -57,7 +58,8 @@ TEST_CASE("no message repeats a password, whatever marks it holds") {
   const std::vector<std::string> marks = {"", ":", "@", "/", "?", "=", "&", "#", "%", " ", "\"", "[", "${X}"};
   for (const std::string& first : marks) {
     for (const std::string& second : marks) {
-      check_hidden(std::string("postgresql://u:hunter").append(first + "hunter").append(second) + "hunter@h/db");
+      check_hidden(std::string("postgresql://u:hunter").append(first + "hunter").append(second) +
+                   "hunter@h/db");
     }
   }
 }

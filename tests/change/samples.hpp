@@ -34,10 +34,8 @@ inline std::string spell_cells(std::span<const Cell> cells) {
 
 /// The PostgreSQL table `shop.items` with text columns of those names, whose ids count from 1.
 inline Table sample_table(const std::vector<std::string>& columns, uint32_t id = 1) {
-  Table table{.id = TableId{id},
-              .engine = "postgresql",
-              .name = {"shop", "items"},
-              .prepared_as = {"shop", "items"}};
+  Table table{
+      .id = TableId{id}, .engine = "postgresql", .name = {"shop", "items"}, .prepared_as = {"shop", "items"}};
   for (const std::string& name : columns) table.columns.push_back({++table.last_column, name, {}});
   return table;
 }

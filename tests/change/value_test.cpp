@@ -62,28 +62,83 @@ TEST_CASE("booleans and integers are spelled as in PostgreSQL") {
   check_spellings(Form::Boolean, {{"t", "01"}, {"f", "00"}});
   check_spellings(Form::Int16, {{"-32768", "8000"}, {"32767", "7fff"}});
   check_spellings(Form::Int32, {{"-2147483648", "80000000"}, {"0", "00000000"}});
-  check_spellings(Form::Int64, {{"-9223372036854775808", "8000000000000000"}, {"9223372036854775807", "7fffffffffffffff"}});
+  check_spellings(Form::Int64, {{"-9223372036854775808", "8000000000000000"},
+                                {"9223372036854775807", "7fffffffffffffff"}});
 }
 
 TEST_CASE("floats are spelled as in PostgreSQL") {
-  check_spellings(Form::Float32, {{"0", "00000000"}, {"-0", "80000000"}, {"0.1", "3dcccccd"}, {"0.0001", "38d1b717"}, {"1e-05", "3727c5ac"}, {"999999", "497423f0"}, {"1e+06", "49742400"}, {"1e-45", "00000001"}, {"3.4028235e+38", "7f7fffff"}, {"NaN", "7fc00000"}, {"-Infinity", "ff800000"}});
-  check_spellings(Form::Float64, {{"-0", "8000000000000000"}, {"0.1", "3fb999999999999a"}, {"0.30000000000000004", "3fd3333333333334"}, {"0.0001", "3f1a36e2eb1c432d"}, {"1e-05", "3ee4f8b588e368f1"}, {"999999999999999", "430c6bf52633fff8"}, {"1e+15", "430c6bf526340000"}, {"5e-324", "0000000000000001"}, {"2.2250738585072014e-308", "0010000000000000"}, {"1.7976931348623157e+308", "7fefffffffffffff"}, {"NaN", "7ff8000000000000"}, {"Infinity", "7ff0000000000000"}, {"-Infinity", "fff0000000000000"}});
+  check_spellings(Form::Float32, {{"0", "00000000"},
+                                  {"-0", "80000000"},
+                                  {"0.1", "3dcccccd"},
+                                  {"0.0001", "38d1b717"},
+                                  {"1e-05", "3727c5ac"},
+                                  {"999999", "497423f0"},
+                                  {"1e+06", "49742400"},
+                                  {"1e-45", "00000001"},
+                                  {"3.4028235e+38", "7f7fffff"},
+                                  {"NaN", "7fc00000"},
+                                  {"-Infinity", "ff800000"}});
+  check_spellings(Form::Float64, {{"-0", "8000000000000000"},
+                                  {"0.1", "3fb999999999999a"},
+                                  {"0.30000000000000004", "3fd3333333333334"},
+                                  {"0.0001", "3f1a36e2eb1c432d"},
+                                  {"1e-05", "3ee4f8b588e368f1"},
+                                  {"999999999999999", "430c6bf52633fff8"},
+                                  {"1e+15", "430c6bf526340000"},
+                                  {"5e-324", "0000000000000001"},
+                                  {"2.2250738585072014e-308", "0010000000000000"},
+                                  {"1.7976931348623157e+308", "7fefffffffffffff"},
+                                  {"NaN", "7ff8000000000000"},
+                                  {"Infinity", "7ff0000000000000"},
+                                  {"-Infinity", "fff0000000000000"}});
 }
 
 TEST_CASE("decimals are spelled as in PostgreSQL") {
-  check_spellings(Form::Decimal, {{"0", "0000 0000 0000 0000"}, {"0.000", "0000 0000 0000 0003"}, {"1.500", "0002 0000 0000 0003 0001 1388"}, {"-12345.678", "0003 0001 4000 0003 0001 0929 1a7c"}, {"10000", "0001 0001 0000 0000 0001"}, {"100000000.00", "0001 0002 0000 0002 0001"}, {"0.00001", "0001 fffe 0000 0005 03e8"}, {"-0.000000010", "0001 fffe 4000 0009 0001"}, {"9999.9999", "0002 0000 0000 0004 270f 270f"}, {"NaN", "0000 0000 c000 0000"}});
+  check_spellings(Form::Decimal, {{"0", "0000 0000 0000 0000"},
+                                  {"0.000", "0000 0000 0000 0003"},
+                                  {"1.500", "0002 0000 0000 0003 0001 1388"},
+                                  {"-12345.678", "0003 0001 4000 0003 0001 0929 1a7c"},
+                                  {"10000", "0001 0001 0000 0000 0001"},
+                                  {"100000000.00", "0001 0002 0000 0002 0001"},
+                                  {"0.00001", "0001 fffe 0000 0005 03e8"},
+                                  {"-0.000000010", "0001 fffe 4000 0009 0001"},
+                                  {"9999.9999", "0002 0000 0000 0004 270f 270f"},
+                                  {"NaN", "0000 0000 c000 0000"}});
   CHECK(printed(Form::Decimal, from_hex("0000 0000 d000 0020")) == "Infinity");
   CHECK(printed(Form::Decimal, parsed(Form::Decimal, "-Infinity")) == "-Infinity");
 }
 
 TEST_CASE("dates are spelled as in PostgreSQL") {
-  check_spellings(Form::Date, {{"2000-01-01", "00000000"}, {"1999-12-31", "ffffffff"}, {"2024-02-29", "00002279"}, {"1900-03-01", "ffff718f"}, {"0001-01-01", "fff4dbf9"}, {"0001-12-31 BC", "fff4dbf8"}, {"0001-02-29 BC", "fff4dac6"}, {"4714-11-24 BC", "ffda97a7"}, {"10000-01-01", "002c95d4"}, {"5874897-12-31", "7fda970c"}, {"infinity", "7fffffff"}, {"-infinity", "80000000"}});
+  check_spellings(Form::Date, {{"2000-01-01", "00000000"},
+                               {"1999-12-31", "ffffffff"},
+                               {"2024-02-29", "00002279"},
+                               {"1900-03-01", "ffff718f"},
+                               {"0001-01-01", "fff4dbf9"},
+                               {"0001-12-31 BC", "fff4dbf8"},
+                               {"0001-02-29 BC", "fff4dac6"},
+                               {"4714-11-24 BC", "ffda97a7"},
+                               {"10000-01-01", "002c95d4"},
+                               {"5874897-12-31", "7fda970c"},
+                               {"infinity", "7fffffff"},
+                               {"-infinity", "80000000"}});
 }
 
 TEST_CASE("times and timestamps are spelled as in PostgreSQL") {
-  check_spellings(Form::Time, {{"00:00:00", "0000000000000000"}, {"00:00:10.5", "0000000000a037a0"}, {"01:02:03.000001", "00000000dde878c1"}, {"23:59:59.999999", "000000141dd75fff"}, {"24:00:00", "000000141dd76000"}});
-  check_spellings(Form::Timestamp, {{"2000-01-01 00:00:00", "0000000000000000"}, {"1999-12-31 23:59:59.999999", "ffffffffffffffff"}, {"1970-01-01 00:00:00.01", "fffca2fec4c84710"}, {"4714-11-24 00:00:00 BC", "fd0f7cc1411fa000"}, {"294276-12-31 23:59:59.999999", "7fffff5bb3b29fff"}, {"infinity", "7fffffffffffffff"}, {"-infinity", "8000000000000000"}});
-  check_spellings(Form::TimestampTz, {{"2024-02-29 12:30:00.25+00", "0002b5832fc5b290"}, {"0044-03-15 12:00:00+00 BC", "ff1af9e8fb46d000"}, {"-infinity", "8000000000000000"}});
+  check_spellings(Form::Time, {{"00:00:00", "0000000000000000"},
+                               {"00:00:10.5", "0000000000a037a0"},
+                               {"01:02:03.000001", "00000000dde878c1"},
+                               {"23:59:59.999999", "000000141dd75fff"},
+                               {"24:00:00", "000000141dd76000"}});
+  check_spellings(Form::Timestamp, {{"2000-01-01 00:00:00", "0000000000000000"},
+                                    {"1999-12-31 23:59:59.999999", "ffffffffffffffff"},
+                                    {"1970-01-01 00:00:00.01", "fffca2fec4c84710"},
+                                    {"4714-11-24 00:00:00 BC", "fd0f7cc1411fa000"},
+                                    {"294276-12-31 23:59:59.999999", "7fffff5bb3b29fff"},
+                                    {"infinity", "7fffffffffffffff"},
+                                    {"-infinity", "8000000000000000"}});
+  check_spellings(Form::TimestampTz, {{"2024-02-29 12:30:00.25+00", "0002b5832fc5b290"},
+                                      {"0044-03-15 12:00:00+00 BC", "ff1af9e8fb46d000"},
+                                      {"-infinity", "8000000000000000"}});
 }
 
 TEST_CASE("UUIDs and bytes are spelled as in PostgreSQL") {
@@ -205,9 +260,18 @@ Table any_table() {
     if (any_flag()) table.columns.back().backfill = any_name();
   }
   table.values_can_lack = any_flag();
-  table.rules = {any_name(), any_name(), any_flag(), any_flag(), any_flag(), any_flag(),
-                 static_cast<UpdateImages>(any_between(0, 3)), any_name(), any_name(), {{"SCN", any_name()}}};
-  table.state = {static_cast<CaptureState::Phase>(any_between(0, 3)), any_flag(), number(), number(), number()};
+  table.rules = {any_name(),
+                 any_name(),
+                 any_flag(),
+                 any_flag(),
+                 any_flag(),
+                 any_flag(),
+                 static_cast<UpdateImages>(any_between(0, 3)),
+                 any_name(),
+                 any_name(),
+                 {{"SCN", any_name()}}};
+  table.state = {static_cast<CaptureState::Phase>(any_between(0, 3)), any_flag(), number(), number(),
+                 number()};
   table.object = static_cast<uint64_t>(test::any_integer());
   table.parts.assign(any_between(0, 2), static_cast<uint64_t>(test::any_integer()));
   table.last_column = number();
@@ -236,7 +300,8 @@ TEST_CASE("the differences between two shapes are told by column id") {
   CHECK(describe_differences(before, before).empty());
   Table after = before;
   after.name.table = "goods";
-  after.columns = {{1, "b", {}}, {3, "c", {Kind::Int64, 0, 0, "bigint"}}, {4, "d", {}}, {5, "a", {}, false, "it's"}};
+  after.columns = {
+      {1, "b", {}}, {3, "c", {Kind::Int64, 0, 0, "bigint"}}, {4, "d", {}}, {5, "a", {}, false, "it's"}};
   CHECK(describe_differences(before, after) ==
         std::vector<std::string>{"table shop.items renamed to shop.goods", "column b dropped",
                                  "column a renamed to b", "column c changed type from text to bigint",

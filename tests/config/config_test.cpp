@@ -132,23 +132,30 @@ TEST_CASE("each target is an apply process, shown without its password") {
 TEST_CASE("the last line that takes in a table decides whether it is prepared") {
   const NameIndex names = index_of({{"s", "a"}, {"s", "b"}, {"other", "a"}});
   Config config("/p/adit.ddc");
-  config.selections = {{subject("s", "a"), false}, {subject("s")}, {subject("s", "b"), false}, {subject("gone")}};
+  config.selections = {
+      {subject("s", "a"), false}, {subject("s")}, {subject("s", "b"), false}, {subject("gone")}};
   const Rules rules(config, names);
   CHECK(rules.prepares({"s", "a"}));
   CHECK(rules.prepares({"s", "made_later"}));
   CHECK_FALSE(rules.prepares({"s", "b"}));
   CHECK_FALSE(rules.prepares({"other", "a"}));
-  CHECK(rules.scope() == std::map<TableName, bool>{{{"s", ""}, true}, {{"s", "a"}, true}, {{"s", "b"}, false}});
+  CHECK(rules.scope() ==
+        std::map<TableName, bool>{{{"s", ""}, true}, {{"s", "a"}, true}, {{"s", "b"}, false}});
   config.selections.push_back({{}, false});
   CHECK_FALSE(Rules(config, names).prepares({"s", "a"}));
 }
 
 TEST_CASE("a table's rule wins over its schema's, whatever their order") {
   Config config("/p/adit.ddc");
-  config.selections = {{subject("s", "a"), true, {"x", "y"}, true}, {subject("s"), true, {"stage", ""}, false, true}};
-  config.audit_rules = {{subject("s", "a"), "UPDATE", "NEW"}, {subject("s"), "UPDATE", "NO"}, {subject("s"), "SCN", ""}};
+  config.selections = {{subject("s", "a"), true, {"x", "y"}, true},
+                       {subject("s"), true, {"stage", ""}, false, true}};
+  config.audit_rules = {
+      {subject("s", "a"), "UPDATE", "NEW"}, {subject("s"), "UPDATE", "NO"}, {subject("s"), "SCN", ""}};
   const Rules rules(config, index_of({{"s", "a"}, {"s", "b"}}));
-  StageRules expected{.schema = "stage", .follows_ddl = false, .updates = UpdateImages::None, .metadata_names = {{"SCN", ""}}};
+  StageRules expected{.schema = "stage",
+                      .follows_ddl = false,
+                      .updates = UpdateImages::None,
+                      .metadata_names = {{"SCN", ""}}};
   CHECK(rules.stage_rules({"s", "b"}) == expected);
   expected.schema = "x";
   expected.table = "y";
@@ -202,7 +209,9 @@ struct SavedRegistry {
     file.save(registry);
   }
 
-  Registry load_for(const std::string& ddc_file) const { return RegistryFile(Settings(temp.path() / ddc_file)).load(); }
+  Registry load_for(const std::string& ddc_file) const {
+    return RegistryFile(Settings(temp.path() / ddc_file)).load();
+  }
 
   test::TempFolder temp;
   Settings settings{temp.path() / "first/adit.ddc"};

@@ -64,9 +64,9 @@ TEST_CASE("a command may be spelled in several ways") {
 
 TEST_CASE("a malformed line is a syntax error that repeats no password") {
   for (const char* line : {"PREPARE", "PREPARE TABLE a.b.c", "PREPARE TABLE a.", "PREPARE TABLE \"\"",
-                           "PREPARE SCHEMA s RENAME TO a.b", "SET CSV_DIR 'open", "SET CSV_DIR 'a'b", "SET CSV_DIR \xff",
-                           "SET CSV_DIR 'a\nb'", "CDCAUDIT TABLE t INSERT MAYBE", "LIST", "EXIT now",
-                           "postgresql://u:hunter2@h", "SET postgresql://u:hunter2@h x",
+                           "PREPARE SCHEMA s RENAME TO a.b", "SET CSV_DIR 'open", "SET CSV_DIR 'a'b",
+                           "SET CSV_DIR \xff", "SET CSV_DIR 'a\nb'", "CDCAUDIT TABLE t INSERT MAYBE", "LIST",
+                           "EXIT now", "postgresql://u:hunter2@h", "SET postgresql://u:hunter2@h x",
                            "SET MINE_DATABASE postgresql://u:a hunter2@h", "PREPARE TABLE u:hunter2@a.b.c"}) {
     const std::string message = test::message_of([&] { parsed(line); });
     CAPTURE(std::string(line));
@@ -78,14 +78,18 @@ TEST_CASE("a malformed line is a syntax error that repeats no password") {
 TEST_CASE("every directive parses back from its text") {
   test::check_property(400, [] {
     const auto text = [](int least) {
-      return test::any_text({"a", "B", " ", "\t", "'", "\"", ";", "#", "=", "-", ".", ",", "é", "LOAD"}, least, 3);
+      return test::any_text({"a", "B", " ", "\t", "'", "\"", ";", "#", "=", "-", ".", ",", "é", "LOAD"},
+                            least, 3);
     };
-    const auto name = [&] { return any_flag() ? Name{text(1), true} : Name{test::any_text({"a", "B", "é", "ALL"}, 1, 2)}; };
+    const auto name = [&] {
+      return any_flag() ? Name{text(1), true} : Name{test::any_text({"a", "B", "é", "ALL"}, 1, 2)};
+    };
     const Subject subject{name(), any_flag() ? name() : Name{}};
     Selection selection{subject, true, {text(0), ""}, any_flag(), any_flag()};
     if (subject.is_table() && !selection.rename.schema.empty()) selection.rename.table = text(0);
-    for (const Directive& directive : std::vector<Directive>{selection, Selection{subject, false}, Assignment{"CSV_DIR", text(0)},
-                                                             AuditRule{subject, "OPCOL", text(0)}}) {
+    for (const Directive& directive :
+         std::vector<Directive>{selection, Selection{subject, false}, Assignment{"CSV_DIR", text(0)},
+                                AuditRule{subject, "OPCOL", text(0)}}) {
       RC_LOG() << text_of(directive) << "\n";
       RC_ASSERT(parsed(text_of(directive)) == directive);
     }
@@ -94,7 +98,8 @@ TEST_CASE("every directive parses back from its text") {
 
 TEST_CASE_FIXTURE(EditedFile, "an edit keeps comments, other lines, CRLF and the byte-order mark") {
   test::write_file(path, "\xEF\xBB\xBF# top\r\nset csv_dir old  # why\r\n\r\nprepare  table s.a;\r\n");
-  CHECK(put("SET CSV_DIR new") == "\xEF\xBB\xBF# top\r\nSET CSV_DIR new  # why\r\n\r\nprepare  table s.a;\r\n");
+  CHECK(put("SET CSV_DIR new") ==
+        "\xEF\xBB\xBF# top\r\nSET CSV_DIR new  # why\r\n\r\nprepare  table s.a;\r\n");
   CHECK(put("SET CSV_DIR ''") == "\xEF\xBB\xBF# top\r\n# why\r\n\r\nprepare  table s.a;\r\n");
 }
 
@@ -105,7 +110,8 @@ TEST_CASE_FIXTURE(EditedFile, "a comment straight after a semicolon stays out of
 }
 
 TEST_CASE_FIXTURE(EditedFile, "a repeated command changes nothing, however it is spelled") {
-  const std::string content = "set csv_dir=x\nprepare table s.a rename to z load\ncdcaudit table s.a opcol op";
+  const std::string content =
+      "set csv_dir=x\nprepare table s.a rename to z load\ncdcaudit table s.a opcol op";
   test::write_file(path, content);
   for (const char* line : {"SET CSV_DIR 'x'", "PREPARE TABLE S.A", "CDCAUDIT TABLE \"s\".A OPCOL OP"}) {
     CHECK(put(line) == content);
@@ -125,7 +131,8 @@ TEST_CASE("after any PREPAREs and UNPREPAREs, the last that took in a table deci
     const EditedFile file;
     std::map<TableName, bool> expected;
     for (int step = 0; step < 8; ++step) {
-      const auto subject = test::any_of<std::string>({"TABLE s.a", "TABLE B", "TABLE o.a", "SCHEMA s", "SCHEMA O", "ALL"});
+      const auto subject =
+          test::any_of<std::string>({"TABLE s.a", "TABLE B", "TABLE o.a", "SCHEMA s", "SCHEMA O", "ALL"});
       const bool prepare = subject != "ALL" && any_flag();
       const std::string line = (prepare ? "PREPARE " : "UNPREPARE ") + subject;
       RC_LOG() << line << "\n";

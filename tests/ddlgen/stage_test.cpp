@@ -40,7 +40,8 @@ std::string alteration(const Table& from, const Table& to) {
 }
 
 /// The stage row, after its key, for a change from the first row to the second.
-std::string staged(const Table& table, Operation operation, const std::vector<Cell>& before, const std::vector<Cell>& after) {
+std::string staged(const Table& table, Operation operation, const std::vector<Cell>& before,
+                   const std::vector<Cell>& after) {
   StageRow row(table, lay_out(table, postgresql()));
   const auto cells = row.build({20}, {table.id, operation, 15, 0, before, after}, 3);
   return cells.empty() ? "no row" : test::spell_cells(cells.subspan(2));
@@ -66,7 +67,9 @@ TEST_CASE("a stage table's name allows for missing schemas and for other stage t
 
 TEST_CASE("through any changes of shape, names are unique, within limits and stable") {
   test::check_property(100, [] {
-    const auto name = [] { return test::any_text({"a", "A", " ", "_", "é", "1", "xmin", "commit_scn", std::string(29, 'x')}, 1, 4); };
+    const auto name = [] {
+      return test::any_text({"a", "A", " ", "_", "é", "1", "xmin", "commit_scn", std::string(29, 'x')}, 1, 4);
+    };
     Table table = plain_table({name(), name(), name()});
     if (test::any_flag()) table.rules.new_prefix.clear();
     Layout layout = lay_out(table, postgresql());
@@ -78,7 +81,8 @@ TEST_CASE("through any changes of shape, names are unique, within limits and sta
       column.type.kind = test::any_of<Kind>({Kind::Text, Kind::Int32, Kind::Date});
       const Layout next = lay_out(table, postgresql(), &layout);
       RC_ASSERT(names_of(next).size() == next.columns.size() && !names_of(next).contains("xmin"));
-      for (const std::string& chosen : names_of(next)) RC_ASSERT(chosen.size() <= 63 && is_clean_text(chosen));
+      for (const std::string& chosen : names_of(next))
+        RC_ASSERT(chosen.size() <= 63 && is_clean_text(chosen));
       for (size_t index = 0; index < layout.columns.size(); ++index) {
         const StageColumn& old = layout.columns[index];
         const StageColumn& now = next.columns.at(index);
@@ -93,7 +97,8 @@ TEST_CASE("through any changes of shape, names are unique, within limits and sta
 
 TEST_CASE("a newer or damaged layout is refused") {
   const std::string text = encode_layout(lay_out(plain_table({"a"}), postgresql()));
-  CHECK(fault_of([&] { decode_layout(replace_all(text, "\"version\":1", "\"version\":2")); }) == Fault::NewerFormat);
+  CHECK(fault_of([&] { decode_layout(replace_all(text, "\"version\":1", "\"version\":2")); }) ==
+        Fault::NewerFormat);
   CHECK(fault_of([&] { decode_layout(text.substr(1)); }) == Fault::Damaged);
 }
 
@@ -155,7 +160,8 @@ TEST_CASE("a stage row's metadata describes its change") {
   const Table table = test::sample_table({"a"});
   StageRow row(table, lay_out(table, postgresql()));
   const std::vector cells = {text_cell("x")};
-  CHECK(test::spell_cells(row.build({20, 2'000'000, "77"}, {table.id, Operation::Delete, 15, 1'000'000, cells}, 3)) ==
+  CHECK(test::spell_cells(
+            row.build({20, 2'000'000, "77"}, {table.id, Operation::Delete, 15, 1'000'000, cells}, 3)) ==
         "D|15|20|3|77|2000-01-01 00:00:01+00|2000-01-01 00:00:02+00|x|NULL");
 }
 
@@ -163,8 +169,10 @@ TEST_CASE("the rules choose a stage row's images") {
   Table table = plain_table({"a"});
   const std::vector before = {text_cell("was")};
   const std::vector after = {text_cell("is")};
-  const std::map<UpdateImages, std::string> rows = {{UpdateImages::Both, "was|is"}, {UpdateImages::Old, "was|NULL"},
-                                                    {UpdateImages::New, "NULL|is"}, {UpdateImages::None, "no row"}};
+  const std::map<UpdateImages, std::string> rows = {{UpdateImages::Both, "was|is"},
+                                                    {UpdateImages::Old, "was|NULL"},
+                                                    {UpdateImages::New, "NULL|is"},
+                                                    {UpdateImages::None, "no row"}};
   for (const auto& row : rows) {
     table.rules.updates = row.first;
     CHECK(staged(table, Operation::Update, before, after) == row.second);
@@ -182,7 +190,8 @@ TEST_CASE("CHANGED lists the columns known to differ, and MISSING those that wer
   table.values_can_lack = true;
   table.rules.metadata_names["CHANGED"] = "changed";
   const Cell x = text_cell("x");
-  CHECK(staged(table, Operation::Update, {{}, x, x}, {text_cell(""), x, {Form::NotSent}}) == "\"a,b\"|d|NULL||x|x|x|NULL");
+  CHECK(staged(table, Operation::Update, {{}, x, x}, {text_cell(""), x, {Form::NotSent}}) ==
+        "\"a,b\"|d|NULL||x|x|x|NULL");
   CHECK(staged(table, Operation::Insert, {}, {x, x, x}) == "NULL|NULL|NULL|x|NULL|x|NULL|x");
 }
 

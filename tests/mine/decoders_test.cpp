@@ -42,15 +42,16 @@ std::vector<std::string> put_any_tuple(std::string& out) {
 
 std::vector<std::string> spelled(std::span<const Field> fields) {
   std::vector<std::string> texts;
-  for (const Field& field : fields) texts.push_back(static_cast<char>(field.state) + std::string(field.bytes));
+  for (const Field& field : fields)
+    texts.push_back(static_cast<char>(field.state) + std::string(field.bytes));
   return texts;
 }
 
 /// The ids of the columns that a message shows, for a table known as (1 a, 2 b, 3 c).
 std::string ids_of(const std::vector<std::string>& seen, const std::vector<Column>& today) {
   std::string ids;
-  for (const Column& column : postgresql::identify_columns(test::sample_table({"a", "b", "c"}),
-                                                           test::sample_table(seen).columns, {.columns = today})) {
+  for (const Column& column : postgresql::identify_columns(
+           test::sample_table({"a", "b", "c"}), test::sample_table(seen).columns, {.columns = today})) {
     ids += std::to_string(column.id);
   }
   return ids;
@@ -66,7 +67,8 @@ TEST_CASE("a begin, a commit and an origin are decoded") {
   CHECK(begin.commit_lsn == 0x100000002);
   CHECK(begin.commit_time == 3);
   CHECK(begin.xid == 0xfffffffe);
-  CHECK(decoded<pgoutput::Commit>("C" + from_hex("00 0000000000000001 0000000000000002 0000000000000003")).end_lsn == 2);
+  CHECK(decoded<pgoutput::Commit>("C" + from_hex("00 0000000000000001 0000000000000002 0000000000000003"))
+            .end_lsn == 2);
   const std::string origin = "O" + from_hex("0000000000000001 6f6e00");
   CHECK(decoded<pgoutput::Origin>(origin).name == "on");
 }
@@ -81,7 +83,8 @@ TEST_CASE("a relation, a truncation and a note are decoded") {
   CHECK(relation.columns[1].name == "b");
   CHECK(relation.columns[1].type == 1043);
   CHECK(relation.columns[1].modifier == 14);
-  CHECK(decoded<pgoutput::Truncate>("T" + from_hex("00000002 03 00000005 00000006")).relations == std::vector<uint32_t>{5, 6});
+  CHECK(decoded<pgoutput::Truncate>("T" + from_hex("00000002 03 00000005 00000006")).relations ==
+        std::vector<uint32_t>{5, 6});
   const std::string bytes = "M" + from_hex("01 0000000000000001 7000 00000002 6869");
   const auto note = decoded<pgoutput::Note>(bytes);
   CHECK(note.transactional);
@@ -99,7 +102,8 @@ TEST_CASE("any row message is decoded, and no prefix of it is") {
     if (shape[1] != 'N') before = put_any_tuple(bytes += shape[1]);
     if (shape[0] != 'D') after = put_any_tuple(bytes += 'N');
     const Row row = std::get<Row>(decoder.decode(bytes));
-    RC_ASSERT(row.relation == 0x80000001 && row.operation == Operation{shape[0]} && row.old == Row::Old{shape[1]});
+    RC_ASSERT(row.relation == 0x80000001 && row.operation == Operation{shape[0]} &&
+              row.old == Row::Old{shape[1]});
     RC_ASSERT(spelled(row.old_fields) == before && spelled(row.new_fields) == after);
     for (size_t size = 0; size < bytes.size(); ++size) RC_ASSERT(refused(bytes.substr(0, size)));
   });
@@ -126,7 +130,8 @@ TEST_CASE("columns that are gone by today are known by their names") {
 }
 
 TEST_CASE("an index is split into terms and a condition, without order, comments or qualifiers") {
-  CHECK(parts_of("i ON t(a DESC, substr(b, 1, 2) COLLATE nocase asc)") == "a;substr(b, 1, 2) COLLATE nocase if ");
+  CHECK(parts_of("i ON t(a DESC, substr(b, 1, 2) COLLATE nocase asc)") ==
+        "a;substr(b, 1, 2) COLLATE nocase if ");
   CHECK(parts_of("\"i(\" ON [t(](`a,`, 'it''s)' || \"where\")") == "`a,`;'it''s)' || \"where\" if ");
   CHECK(parts_of("i ON t(a /* , */, b -- )\n) where main.t.b > 1.5 + .5 -- end") == "a;b if b > 1.5 + .5");
 }

@@ -16,7 +16,8 @@ struct CsvFiles {
   /// `name=content ` for each file of the table s.t, hidden or not.
   std::string files() const {
     std::string text;
-    for (const std::string& name : list_folder(table)) text += name + "=" + read_file(table / name).value_or("") + " ";
+    for (const std::string& name : list_folder(table))
+      text += name + "=" + read_file(table / name).value_or("") + " ";
     return text;
   }
 
@@ -26,7 +27,9 @@ struct CsvFiles {
 
 TEST_CASE("a record tells NULL from empty text, and quotes only where it must") {
   std::string out;
-  append_csv_record(out, std::vector<Cell>{{}, {Form::Text, ""}, {Form::Text, " a"}, {Form::Text, "\","}, {Form::Bytes, ","}});
+  append_csv_record(
+      out,
+      std::vector<Cell>{{}, {Form::Text, ""}, {Form::Text, " a"}, {Form::Text, "\","}, {Form::Bytes, ","}});
   CHECK(out == ",\"\", a,\"\"\",\",\\x2c\r\n");
 }
 
@@ -35,7 +38,8 @@ TEST_CASE("an independent reader gets every record back") {
     test::Row row(test::any_between(1, 5));
     std::vector<Cell> cells;
     for (test::Value& value : row) {
-      if (test::any_between(0, 3) > 0) value = {test::Kind::text, test::any_text({"a", ",", "\"", "\r", "\n", " ", "é"}, 0, 5)};
+      if (test::any_between(0, 3) > 0)
+        value = {test::Kind::text, test::any_text({"a", ",", "\"", "\r", "\n", " ", "é"}, 0, 5)};
       cells.push_back({value.kind == test::Kind::null ? Form::Null : Form::Text, value.text});
     }
     std::string out;

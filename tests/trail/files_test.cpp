@@ -204,22 +204,21 @@ TEST_CASE_FIXTURE(LoadingTrail, "a load stream is purged with the file that has 
 /// Assembled from docs/trail.md. Users have such files, so these bytes never change.
 std::string version_1_file() {
   return test::from_hex(
-"414449544643440a000000010000000130313233343536373839616263646566"
-"0000000000000000000000000000000000000000066ba38abaa2975b"
-"bb56cfff3679601e0000026200000001"
-"5400000220"
-) +
-R"({"id":1,"engine":"postgresql","has_schemas":true,"name":["shop","items"],"prepared_as":["s)"
-R"(hop","items"],"columns":[{"id":1,"name":"n","type":{"kind":"int32"},"key":true},{"id":2,"n)"
-R"(ame":"t","type":{"kind":"text"}}],"values_can_lack":false,"rules":{"schema":"","table":"",)"
-R"("follows_ddl":true,"inserts":true,"deletes":true,"truncations":true,"updates":"both","old_)"
-R"(prefix":"OLD_","new_prefix":"NEW_","metadata_names":{}},"state":{"phase":"live","needs_rel)"
-R"(oad":false,"loaded":0,"load_stream":0,"load_request":0},"object":0,"parts":[],"last_column)"
-R"(":2})"
-+ test::from_hex(
-"42000000140000000000000064000000000000000502373700"
-"520000000f015550000204000000070e0161ff00"
-"430000000b01000000000000006c0164");
+             "414449544643440a000000010000000130313233343536373839616263646566"
+             "0000000000000000000000000000000000000000066ba38abaa2975b"
+             "bb56cfff3679601e0000026200000001"
+             "5400000220") +
+         R"({"id":1,"engine":"postgresql","has_schemas":true,"name":["shop","items"],"prepared_as":["s)"
+         R"(hop","items"],"columns":[{"id":1,"name":"n","type":{"kind":"int32"},"key":true},{"id":2,"n)"
+         R"(ame":"t","type":{"kind":"text"}}],"values_can_lack":false,"rules":{"schema":"","table":"",)"
+         R"("follows_ddl":true,"inserts":true,"deletes":true,"truncations":true,"updates":"both","old_)"
+         R"(prefix":"OLD_","new_prefix":"NEW_","metadata_names":{}},"state":{"phase":"live","needs_rel)"
+         R"(oad":false,"loaded":0,"load_stream":0,"load_request":0},"object":0,"parts":[],"last_column)"
+         R"(":2})" +
+         test::from_hex(
+             "42000000140000000000000064000000000000000502373700"
+             "520000000f015550000204000000070e0161ff00"
+             "430000000b01000000000000006c0164");
 }
 
 TEST_CASE_FIXTURE(TrailFixture, "a file of version 1 still opens") {

@@ -46,13 +46,15 @@ TEST_CASE("a change survives as a record, and no shorter body is one") {
       if (has_new_row(operation)) after.push_back(any_flag() ? cell : any_cell());
     }
     const Transaction transaction{any_integer(), any_integer()};
-    const Change change{static_cast<TableId>(any_integer()), operation, any_integer(), any_integer(), before, after};
+    const Change change{
+        static_cast<TableId>(any_integer()), operation, any_integer(), any_integer(), before, after};
     std::string bytes;
     put_change(bytes, change, transaction);
     const std::string_view body = body_of(bytes, Tag::Change);
     std::vector<Cell> cells;
     const Change got = get_change(body, transaction, cells);
-    RC_ASSERT(got.table == change.table && got.operation == operation && got.scn == change.scn && got.time == change.time);
+    RC_ASSERT(got.table == change.table && got.operation == operation && got.scn == change.scn &&
+              got.time == change.time);
     RC_ASSERT(std::ranges::equal(got.old_row, before) && std::ranges::equal(got.new_row, after));
     for (size_t size = 0; size < body.size(); ++size) {
       RC_ASSERT(fault_of([&] { get_change(body.substr(0, size), transaction, cells); }) == Fault::Damaged);
@@ -64,7 +66,8 @@ TEST_CASE("begins, events, loads and positions survive as records") {
   test::check_property(200, [] {
     const auto bytes = [] { return test::any_bytes(any_between(0, 5)); };
     const auto number = [] { return static_cast<uint32_t>(any_integer()); };
-    const Load load{{any_integer(), any_integer(), bytes(), bytes()}, TableId{number()}, number(), any_flag()};
+    const Load load{
+        {any_integer(), any_integer(), bytes(), bytes()}, TableId{number()}, number(), any_flag()};
     const TableEvent event{TableId{number()}, any_flag(), bytes()};
     const SourcePosition position{number(), any_integer(), bytes()};
     std::array<std::string, 4> records;
@@ -91,7 +94,8 @@ std::string write_any_steps(Writer& writer) {
       writer.add(TableEvent{TableId{1}, false, "event"});
       expected += "E:event ";
     } else {
-      const std::string text(kind == 2 ? usual_block_size * 2 / 3 : any_between(1, 99), static_cast<char>('a' + kind));
+      const std::string text(kind == 2 ? usual_block_size * 2 / 3 : any_between(1, 99),
+                             static_cast<char>('a' + kind));
       TrailFixture::insert(writer, text);
       const std::vector<Cell> row(writer.tables().at(TableId{1}).columns.size(), test::text_cell(text));
       expected += "I" + std::to_string(++sequence) + ":" + test::spell_cells(row) + " ";
@@ -118,7 +122,8 @@ TEST_CASE("any history, with rotations and crashes, reads back from each of its 
       if (crashes || any_flag()) writer->sync();
       if (crashes) {
         writer = std::make_unique<Writer>(trail.folder, file_size);
-        RC_ASSERT(writer->commit_scn() == last && writer->position().log == last && writer->tables() == tables);
+        RC_ASSERT(writer->commit_scn() == last && writer->position().log == last &&
+                  writer->tables() == tables);
         continue;
       }
       const Scn raised = std::max(scn, last + 1);
