@@ -3,3 +3,6 @@ adit_library(apply
           postgresql/copy_rows.cpp postgresql/target.cpp sqlite/inserter.cpp sqlite/target.cpp
   PUBLIC adit_config adit_trail adit_ddlgen
   PRIVATE adit_schemas soci)
+
+# SOCI does not export its backends' type information, which that check of UBSan's would need to link.
+target_compile_options(adit_apply PRIVATE -fno-sanitize=vptr)

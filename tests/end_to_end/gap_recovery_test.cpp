@@ -77,7 +77,7 @@ TEST_CASE("RELOAD ALL is the way out of a trail that is incomplete or damaged") 
       deliver_item(pipeline, 1);
       mine_four_files(pipeline);
       const auto files = pipeline.trail_files();
-      const auto file = files[files.size() - (harm.starts_with("the last") ? 1 : 3)];
+      const auto& file = files[files.size() - (harm.starts_with("the last") ? 1 : 3)];
       if (harm.ends_with("missing")) std::filesystem::remove(file);
       if (harm.ends_with("damaged")) write_file(file, replace_all(read_file(file), "lamp", "lump"));
       if (harm.ends_with("deleted")) std::filesystem::remove_all(pipeline.data_dir() / "trail");

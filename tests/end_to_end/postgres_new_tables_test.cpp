@@ -89,9 +89,10 @@ TEST_CASE("the event triggers serve an application's own role, and never fail it
   application->execute("CREATE ROLE " + role + "; GRANT CREATE ON SCHEMA public TO " + role + "; SET ROLE " +
                        role);
   for (const std::string kind : {"TEMPORARY", "UNLOGGED", ""}) {
-    application->execute("CREATE " + kind + " TABLE \"t " + kind + "\" (n integer PRIMARY KEY DEFERRABLE);" +
-                         replace_all("INSERT INTO $t VALUES (1); UPDATE $t SET n = 2; DELETE FROM $t", "$t",
-                                     "\"t " + kind + "\""));
+    application->execute(
+        replace_all("CREATE $k TABLE \"t $k\" (n integer PRIMARY KEY DEFERRABLE);"
+                    "INSERT INTO \"t $k\" VALUES (1); UPDATE \"t $k\" SET n = 2; DELETE FROM \"t $k\"",
+                    "$k", kind));
   }
   application->execute("CREATE VIEW v AS SELECT 1; CREATE MATERIALIZED VIEW m AS SELECT 1; DROP VIEW v");
   pipeline.adit("SYNC");

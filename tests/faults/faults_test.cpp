@@ -177,7 +177,7 @@ TEST_CASE("nothing is lost, repeated or half visible through a seeded series of 
     INFO(routes[index].first);
     Rig rig(routes[index].second, seed + index);
     std::string previous = "the start";
-    while (struck < total * (index + 1) / routes.size()) {
+    while (struck < std::size_t{total} * (index + 1) / routes.size()) {
       const Fault fault = deck.draw(rig.route());
       ++struck;
       INFO("fault ", struck, ": ", fault.name, ", after ", previous);

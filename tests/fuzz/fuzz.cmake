@@ -17,8 +17,3 @@ foreach(target library IN ZIP_LISTS fuzz_targets fuzz_libraries)
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
   endif()
 endforeach()
-
-if(ADIT_FUZZ)
-  # That check needs the type information of SOCI's backends, which its libraries do not export.
-  target_compile_options(adit_apply PRIVATE -fno-sanitize=vptr)
-endif()
