@@ -31,7 +31,7 @@ void reload(Session& session, Subject subject) {
 /// The highest commit SCN that any output has. A new trail must stay above it.
 Scn highest_scn(const Settings& settings, const trail::Folder& folder) {
   Scn highest = std::max(csv_position(settings, folder.pipeline()),
-                         trail::read_progress(folder.mine_status()).value_or(trail::Progress{}).commit_scn);
+                         trail::known_progress(folder.mine_status()).commit_scn);
   for (const std::string& apply : settings.applies()) {
     highest = std::max(highest, Ledger::position_in(*open_target(settings.target(apply)), folder.pipeline()));
   }

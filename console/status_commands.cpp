@@ -79,7 +79,7 @@ void list_status(Session& session) {
   const Registry registry = RegistryFile(settings).load();
   const trail::Folder folder(settings.data_dir(), registry.pipeline);
   const auto print = [&](const std::string& name, const Path& status) {
-    const trail::Progress progress = trail::read_progress(status).value_or(trail::Progress{});
+    const trail::Progress progress = trail::known_progress(status);
     const bool waits = name != mine_process && trail::waits_for_load(folder, progress);
     fmt::print("{} IS {}. Currently at file {} and SCN {}{}.\n", name,
                running_process(settings, name) ? "running" : "stopped", progress.place.file,

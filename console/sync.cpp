@@ -31,7 +31,7 @@ class Sync {
 
   Scn run() {
     if (request_.mine) wait_for_mine();
-    const trail::Progress end = progress(folder_.mine_status());
+    const trail::Progress end = trail::known_progress(folder_.mine_status());
     for (const std::string& name : applies_) wait_for_apply(name, end.place);
     if (request_.mine && !mine_ && settings_.has("CSV_DIR")) wait_for_csv(end.place);
     children_.clear();
@@ -41,10 +41,6 @@ class Sync {
   }
 
  private:
-  static trail::Progress progress(const Path& status) {
-    return trail::read_progress(status).value_or(trail::Progress{});
-  }
-
   /// Starts each apply that is not running, also one that was and has ended.
   void tend_applies() {
     for (const std::string& name : applies_) {
@@ -67,7 +63,7 @@ class Sync {
       tend_applies();
       if (!running_process(settings_, mine_process)) {
         mine_.emplace(settings_, mine_as_process(session_, *request_.mine), Child::Mode::Helper);
-      } else if (progress(folder_.mine_status()).source.reaches(goal) && !loads_pending()) {
+      } else if (trail::known_progress(folder_.mine_status()).source.reaches(goal) && !loads_pending()) {
         return;
       }
       pause_or_give_up(tick);
@@ -77,7 +73,7 @@ class Sync {
       mine_->poll(10 * tick);
       pause_or_give_up({});
     }
-    note_failure(*mine_, mine_process, progress(folder_.mine_status()).source.reaches(goal));
+    note_failure(*mine_, mine_process, trail::known_progress(folder_.mine_status()).source.reaches(goal));
   }
 
   SourcePosition present() {
@@ -113,7 +109,7 @@ class Sync {
       if (own != children_.end() && own->second.ended()) return note_failure(own->second, name, false);
       // Until it is up, what it acknowledged in an earlier run says nothing of the target as it is now.
       const bool up = own == children_.end() || own->second.up();
-      const trail::Progress reached = progress(folder_.reader_status(name));
+      const trail::Progress reached = trail::known_progress(folder_.reader_status(name));
       if (up && reached.place.reaches(end)) return;
       if (up && !running_process(settings_, mine_process) && waits_for_load(folder_, reached)) {
         if (!failure_)
@@ -126,7 +122,7 @@ class Sync {
   }
 
   void wait_for_csv(const trail::Place& end) {
-    while (!progress(folder_.reader_status(csv_reader_name)).place.reaches(end)) {
+    while (!trail::known_progress(folder_.reader_status(csv_reader_name)).place.reaches(end)) {
       if (!running_process(settings_, mine_process) ||
           !std::filesystem::exists(folder_.reader_status(csv_reader_name))) {
         throw Error(Fault::Process, "mine has ended, or was started before CSV_DIR was set",

@@ -166,8 +166,8 @@ Registry reconcile(const Config& config, Source& source, RegistryFile& registry_
     // The identity is in the SQL that an administrator may be asked to run, so it must last from here.
     registry_file.save(before);
     const trail::Folder folder(config.settings.data_dir(), registry.pipeline);
-    installation.floor = request.restart_above.value_or(
-        trail::read_progress(folder.mine_status()).value_or(trail::Progress{}).commit_scn);
+    installation.floor =
+        request.restart_above.value_or(trail::known_progress(folder.mine_status()).commit_scn);
     installation.lock_wait = config.settings.duration("LOCK_WAIT");
     source.install(registry, installation);
     for (const CapturedTable& entry : before.tables) {

@@ -59,9 +59,9 @@ void Folder::expect(const std::vector<std::string>& readers) const {
 void Folder::purge(std::vector<std::string> readers) const {
   for (std::string& name : known_readers()) readers.push_back(std::move(name));
   if (readers.empty()) return;
-  uint32_t needed = read_progress(mine_status()).value_or(Progress{}).place.file;
+  uint32_t needed = known_progress(mine_status()).place.file;
   for (const std::string& reader : readers) {
-    needed = std::min(needed, read_progress(reader_status(reader)).value_or(Progress{}).place.file);
+    needed = std::min(needed, known_progress(reader_status(reader)).place.file);
   }
   for (const uint32_t number : files()) {
     if (number < needed) std::filesystem::remove(file(number));

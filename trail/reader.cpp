@@ -26,7 +26,7 @@ Reader::Reader(Folder folder, std::string name, Scn after)
       watch_(status_folder(folder_)),
       after_(after) {
   // Mine's status may lag after a power cut, so only the files can show that the consumer is ahead.
-  if (after > read_progress(folder_.mine_status()).value_or(Progress{}).commit_scn) {
+  if (after > known_progress(folder_.mine_status()).commit_scn) {
     if (const Scn last = find_tail(folder_).commit_scn; after > last) {
       throw gap(fmt::format(
           "{} has got to SCN {}, but the trail ends at SCN {}, so the trail was deleted or restored "
@@ -97,7 +97,7 @@ Item Reader::next() {
 
 bool Reader::next_block() {
   while (offset_ >= limit_) {
-    const Place synced = read_progress(folder_.mine_status()).value_or(Progress{}).place;
+    const Place synced = known_progress(folder_.mine_status()).place;
     if (!file_ && synced.file != 0) seek();
     if (!file_ && synced.file != 0) file_.emplace(folder_, synced.file);
     if (!file_ || Place{file_->header().number, offset_}.reaches(synced)) return false;

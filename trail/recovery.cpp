@@ -31,7 +31,7 @@ void scan_block(const BlockFile& file, Tail& tail, Unsettled& unsettled) {
 }  // namespace
 
 Tail find_tail(const Folder& folder) {
-  const Place synced = read_progress(folder.mine_status()).value_or(Progress{}).place;
+  const Place synced = known_progress(folder.mine_status()).place;
   const std::vector<uint32_t> numbers = folder.files();
   const uint32_t last = std::max(synced.file, numbers.empty() ? 0 : numbers.back());
   if (last == 0) return {};

@@ -35,6 +35,11 @@ struct Progress {
 /// Nothing if the file is absent, or was torn by a power cut.
 std::optional<Progress> read_progress(const Path& path);
 
+/// The same, with no progress at all where it is unknown: that is never ahead of the truth.
+inline Progress known_progress(const Path& path) {
+  return read_progress(path).value_or(Progress{});
+}
+
 /// Publishes progress. It is never synced: the file may fall behind the truth, but is never ahead of it.
 class ProgressFile {
  public:
