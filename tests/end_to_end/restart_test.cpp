@@ -93,7 +93,7 @@ TEST_CASE("mine and apply connect again after the server crashes") {
   const auto apply = pipeline.start("APPLY");
   for (int round = 0; round < 2; ++round) {
     workload.run(pipeline.source(), 20);
-    wait_for_progress(pipeline);
+    pipeline.wait_for_stage_rows("entry", workload.committed());
     workload.run(pipeline.source(), 20);
     server.crash();
     server.start();
