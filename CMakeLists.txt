@@ -13,6 +13,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 option(ADIT_BUILD_TESTS "Build the tests" ON)
 option(ADIT_WERROR "Treat warnings as errors" ON)
 
+# Parsing the libraries' headers is most of the cost of a file, so the files of a target are compiled as one.
+# Their file-local names must therefore differ. Turn it off for quick rebuilds, as the debug preset does.
+option(CMAKE_UNITY_BUILD "Compile the files of each target as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # GCC 12 reports overlaps that cannot happen in `"literal" + std::string` (GCC bug 105329).
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>

@@ -6,3 +6,5 @@ adit_library(apply
 
 # SOCI does not export its backends' type information, which that check of UBSan's would need to link.
 target_compile_options(adit_apply PRIVATE -fno-sanitize=vptr)
+# SOCI includes sqlite3.h within a namespace, so no earlier file of the same unit may have included it.
+set_property(SOURCE sqlite/target.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -20,7 +20,7 @@ struct Special {
 };
 constexpr Special specials[] = {{0xc000, "NaN"}, {0xd000, "Infinity"}, {0xf000, "-Infinity"}};
 
-void require(bool sound) {
+void require_decimal(bool sound) {
   if (!sound) throw_malformed("a decimal number is malformed or too long");
 }
 
@@ -57,15 +57,15 @@ Written split(std::string_view text) {
     std::string_view exponent = text.substr(mark + 1);
     if (exponent.starts_with('+') && !exponent.starts_with("+-")) exponent.remove_prefix(1);
     number.exponent = to_integer(exponent).value_or(most_whole_digits + 1);
-    require(number.exponent >= -most_places && number.exponent <= most_whole_digits);
+    require_decimal(number.exponent >= -most_places && number.exponent <= most_whole_digits);
     text = text.substr(0, mark);
   }
   const size_t point = text.find('.');
   number.whole = text.substr(0, point);
   if (point != std::string_view::npos) number.fraction = text.substr(point + 1);
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  require(!number.whole.empty() && std::ranges::all_of(number.whole, is_digit) &&
-          std::ranges::all_of(number.fraction, is_digit));
+  require_decimal(!number.whole.empty() && std::ranges::all_of(number.whole, is_digit) &&
+                  std::ranges::all_of(number.fraction, is_digit));
   return number;
 }
 
@@ -83,11 +83,11 @@ void append_decimal(std::string& out, std::string_view bytes) {
     out += special.text;
     return;
   }
-  require(cursor.done() && (sign == positive || sign == negative));
+  require_decimal(cursor.done() && (sign == positive || sign == negative));
 
   const auto append_group = [&](int index) {
     const int group = index >= 0 && index < count ? load<uint16_t>(digits.data() + size_t{2} * index) : 0;
-    require(group < 10'000);
+    require_decimal(group < 10'000);
     for (const int unit : {1000, 100, 10, 1}) out += static_cast<char>('0' + group / unit % 10);
   };
   if (sign == negative) out += '-';
@@ -110,7 +110,7 @@ void append_parsed_decimal(std::string& out, std::string_view text) {
   const Written number = split(text.substr(minus ? 1 : 0));
   const int64_t places = std::max<int64_t>(0, std::ssize(number.fraction) - number.exponent);
   const int64_t whole_digits = std::ssize(number.whole) + number.exponent;
-  require(places <= most_places && whole_digits <= most_whole_digits);
+  require_decimal(places <= most_places && whole_digits <= most_whole_digits);
 
   int64_t first = (whole_digits - 1) >> 2;
   int64_t last = (number.exponent - std::ssize(number.fraction)) >> 2;

@@ -7,8 +7,8 @@
 namespace adit::trail {
 namespace {
 
-constexpr std::string_view magic = "ADITFCS\n";
-constexpr uint32_t format_version = 1;
+constexpr std::string_view status_magic = "ADITFCS\n";
+constexpr uint32_t status_version = 1;
 
 File open_with_folder(const Path& path) {
   make_folders(path.parent_path());
@@ -21,11 +21,12 @@ std::optional<Progress> read_progress(const Path& path) {
   // The file is rewritten in place, so a read can catch half of a write.
   for (int tries = 0; tries < 5; ++tries) {
     const std::string bytes = read_file(path).value_or("");
-    if (!bytes.starts_with(magic) || bytes.size() < magic.size() + sizeof(uint64_t)) return std::nullopt;
+    if (!bytes.starts_with(status_magic) || bytes.size() < status_magic.size() + sizeof(uint64_t))
+      return std::nullopt;
     const std::string_view body(bytes.data(), bytes.size() - sizeof(uint64_t));
     if (checksum(body) != load<uint64_t>(body.data() + body.size())) continue;
-    Cursor cursor(body.substr(magic.size()));
-    require_version(cursor.get<uint32_t>(), format_version, path.string());
+    Cursor cursor(body.substr(status_magic.size()));
+    require_version(cursor.get<uint32_t>(), status_version, path.string());
     return Progress{{cursor.get<uint32_t>(), cursor.get<uint64_t>()},
                     cursor.get<int64_t>(),
                     {cursor.get<uint32_t>(), cursor.get<int64_t>(), ""},
@@ -38,8 +39,8 @@ ProgressFile::ProgressFile(const Path& path) : file_(open_with_folder(path)) {}
 
 void ProgressFile::write(const Progress& progress) {
   if (progress == written_) return;
-  std::string bytes(magic);
-  put(bytes, format_version);
+  std::string bytes(status_magic);
+  put(bytes, status_version);
   put(bytes, progress.place.file);
   put(bytes, progress.place.offset);
   put(bytes, progress.commit_scn);

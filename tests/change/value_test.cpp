@@ -20,7 +20,7 @@ std::string printed(Form form, std::string_view bytes) {
   return text;
 }
 
-std::string parsed(Form form, std::string_view text) {
+std::string stored(Form form, std::string_view text) {
   std::string bytes;
   append_parsed(bytes, form, text);
   return bytes;
@@ -43,19 +43,19 @@ void check_spellings(Form form, const std::vector<Spelling>& spellings) {
   for (const Spelling& spelling : spellings) {
     CAPTURE(spelling.text);
     CHECK(printed(form, from_hex(spelling.hex)) == spelling.text);
-    CHECK(parsed(form, spelling.text) == from_hex(spelling.hex));
+    CHECK(stored(form, spelling.text) == from_hex(spelling.hex));
   }
 }
 
 void check_refused(Form form, const std::vector<std::string>& texts) {
   for (const std::string& text : texts) {
     CAPTURE(text);
-    CHECK(fault_of([&] { parsed(form, text); }) == Fault::Damaged);
+    CHECK(fault_of([&] { stored(form, text); }) == Fault::Damaged);
   }
 }
 
 bool round_trips(Form form, const std::string& bytes) {
-  return parsed(form, printed(form, bytes)) == bytes;
+  return stored(form, printed(form, bytes)) == bytes;
 }
 
 TEST_CASE("booleans and integers are spelled as in PostgreSQL") {
@@ -105,7 +105,7 @@ TEST_CASE("decimals are spelled as in PostgreSQL") {
                                   {"9999.9999", "0002 0000 0000 0004 270f 270f"},
                                   {"NaN", "0000 0000 c000 0000"}});
   CHECK(printed(Form::Decimal, from_hex("0000 0000 d000 0020")) == "Infinity");
-  CHECK(printed(Form::Decimal, parsed(Form::Decimal, "-Infinity")) == "-Infinity");
+  CHECK(printed(Form::Decimal, stored(Form::Decimal, "-Infinity")) == "-Infinity");
 }
 
 TEST_CASE("dates are spelled as in PostgreSQL") {
@@ -155,13 +155,13 @@ TEST_CASE("text stays as it is, unclean text is hexadecimal, and no value is no 
 
 TEST_CASE("printing leaves the text before it alone") {
   std::string text = "000";
-  append_text(text, {Form::Decimal, parsed(Form::Decimal, "0.50")});
-  append_text(text, {Form::Time, parsed(Form::Time, "00:00:00")});
+  append_text(text, {Form::Decimal, stored(Form::Decimal, "0.50")});
+  append_text(text, {Form::Time, stored(Form::Time, "00:00:00")});
   CHECK(text == "0000.5000:00:00");
 }
 
 TEST_CASE("a decimal's exponent is multiplied out") {
-  const auto plain = [](const char* text) { return printed(Form::Decimal, parsed(Form::Decimal, text)); };
+  const auto plain = [](const char* text) { return printed(Form::Decimal, stored(Form::Decimal, text)); };
   CHECK(plain("1.5e+20") == "150000000000000000000");
   CHECK(plain("-1.50e-5") == "-0.0000150");
   CHECK(plain("1.2345e2") == "123.45");
@@ -172,10 +172,10 @@ TEST_CASE("a decimal's exponent is multiplied out") {
 TEST_CASE("the longest decimal is exact, and a longer one is refused") {
   const std::string whole(131'072, '9');
   const std::string longest = whole + "." + std::string(16'383, '7');
-  const bool exact = printed(Form::Decimal, parsed(Form::Decimal, longest)) == longest;
+  const bool exact = printed(Form::Decimal, stored(Form::Decimal, longest)) == longest;
   CHECK(exact);
-  CHECK(fault_of([&] { parsed(Form::Decimal, whole + "9"); }) == Fault::Damaged);
-  CHECK(fault_of([&] { parsed(Form::Decimal, longest + "7"); }) == Fault::Damaged);
+  CHECK(fault_of([&] { stored(Form::Decimal, whole + "9"); }) == Fault::Damaged);
+  CHECK(fault_of([&] { stored(Form::Decimal, longest + "7"); }) == Fault::Damaged);
 }
 
 TEST_CASE("integers, bytes, UUIDs, dates and times survive as text") {
@@ -210,7 +210,7 @@ TEST_CASE("every decimal survives with its trailing zeros") {
     std::string text = any_flag() ? "0" : "7" + test::any_text(digits, 0, 9);
     if (any_flag()) text += "." + test::any_text(digits, 1, 9);
     if (text.find_first_of("1579") != std::string::npos && any_flag()) text.insert(0, "-");
-    RC_ASSERT(printed(Form::Decimal, parsed(Form::Decimal, text)) == text);
+    RC_ASSERT(printed(Form::Decimal, stored(Form::Decimal, text)) == text);
   });
 }
 

@@ -4,8 +4,6 @@
 namespace adit::test {
 namespace {
 
-const Route sqlite_to_sqlite{Engine::sqlite, Engine::sqlite};
-
 TEST_CASE("a typo is a syntax error that names the word") {
   Pipeline pipeline(sqlite_to_sqlite);
   capture_item(pipeline);

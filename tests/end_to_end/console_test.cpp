@@ -4,8 +4,6 @@
 namespace adit::test {
 namespace {
 
-const Route sqlite_to_sqlite{Engine::sqlite, Engine::sqlite};
-
 TEST_CASE("--help and --version answer on standard output") {
   const Pipeline pipeline(sqlite_to_sqlite);
   CHECK(run_or_throw(pipeline.command({"--help"})) == Containing{"--ddcfile"});

@@ -4,8 +4,6 @@
 namespace adit::test {
 namespace {
 
-const Route sqlite_to_sqlite{Engine::sqlite, Engine::sqlite};
-
 TEST_CASE("the first command that changes the configuration creates the DDC file") {
   Pipeline pipeline(sqlite_to_sqlite);
   std::filesystem::remove(pipeline.ddc_file());

@@ -7,11 +7,6 @@
 namespace adit::test {
 namespace {
 
-void deliver_item(Pipeline& pipeline, int id) {
-  insert_item(pipeline, id);
-  pipeline.adit("SYNC");
-}
-
 // Mines, without applying, a trail file for each of the ids 10 to 13.
 void mine_four_files(Pipeline& pipeline) {
   for (int id = 10; id < 14; ++id) {

@@ -7,16 +7,9 @@
 namespace adit::test {
 namespace {
 
-const Route sqlite_to_sqlite{Engine::sqlite, Engine::sqlite};
-
 void check_stopped_for_good(Pipeline& pipeline, const std::vector<std::string>& words) {
   CHECK(pipeline.try_adit("SYNC") == Refusal{1, words});
   CHECK(pipeline.try_adit("SYNC") == Refusal{1, words});
-}
-
-void deliver_item(Pipeline& pipeline, int id) {
-  insert_item(pipeline, id);
-  pipeline.adit("SYNC");
 }
 
 // Mines, without applying, ten transactions that together fill several trail files. Ids go up from 100.

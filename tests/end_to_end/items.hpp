@@ -22,6 +22,11 @@ inline void insert_item(Pipeline& pipeline, int id) {
   pipeline.source().execute("INSERT INTO item VALUES (" + std::to_string(id) + ", 'lamp', 5)");
 }
 
+inline void deliver_item(Pipeline& pipeline, int id) {
+  insert_item(pipeline, id);
+  pipeline.adit("SYNC");
+}
+
 // Creates `item`, and captures its schema.
 inline void capture_item(Pipeline& pipeline) {
   pipeline.source().execute(create_item);

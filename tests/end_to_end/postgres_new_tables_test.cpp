@@ -6,7 +6,7 @@
 namespace adit::test {
 namespace {
 
-const Route to_sqlite{Engine::postgres, Engine::sqlite};
+const Route postgres_to_sqlite{Engine::postgres, Engine::sqlite};
 
 // `parcel` has no key, and a row in each of two partitions.
 void capture_parcel(Pipeline& pipeline) {
@@ -26,7 +26,7 @@ const Lines new_keyless_tables = {
     "UPDATE parcel SET note = 'e' WHERE id = 21; DELETE FROM parcel WHERE id = 22"};
 
 TEST_CASE("event triggers capture a new table or partition from its first row") {
-  Pipeline pipeline(to_sqlite);
+  Pipeline pipeline(postgres_to_sqlite);
   Pace pace = Pace::lagging;
   SUBCASE("lagging") {}
   SUBCASE("running") {
@@ -41,7 +41,7 @@ TEST_CASE("event triggers capture a new table or partition from its first row") 
 }
 
 TEST_CASE("without event triggers, mine finds new tables and partitions, and loads them") {
-  Pipeline pipeline(to_sqlite);
+  Pipeline pipeline(postgres_to_sqlite);
   act_as(pipeline, Role::owner);
   capture_parcel(pipeline);
   SUBCASE("at its start") {
@@ -62,7 +62,7 @@ TEST_CASE("without event triggers, mine finds new tables and partitions, and loa
 }
 
 TEST_CASE("a table that enters the schema with rows is loaded") {
-  Pipeline pipeline(to_sqlite);
+  Pipeline pipeline(postgres_to_sqlite);
   act_as(pipeline, each_role());
   capture_item(pipeline);
   take_steps(pipeline, Pace::lagging,
@@ -82,7 +82,7 @@ TEST_CASE("a table that enters the schema with rows is loaded") {
 }
 
 TEST_CASE("the event triggers serve an application's own role, and never fail its statements") {
-  Pipeline pipeline(to_sqlite);
+  Pipeline pipeline(postgres_to_sqlite);
   capture_item(pipeline);
   const std::string role = "application_of_" + pipeline.source().line("SELECT current_database()");
   const auto application = pipeline.source().connect();
@@ -101,7 +101,7 @@ TEST_CASE("the event triggers serve an application's own role, and never fail it
 }
 
 TEST_CASE("when a table takes the name of a dropped one, adit_columns leads to a stage table that adds up") {
-  Pipeline pipeline(to_sqlite);
+  Pipeline pipeline(postgres_to_sqlite);
   const Role role = each_role();
   act_as(pipeline, role);
   const ReplayCheck replay(pipeline.source(), "public");
@@ -117,7 +117,7 @@ TEST_CASE("when a table takes the name of a dropped one, adit_columns leads to a
 }
 
 TEST_CASE("a table that is renamed to make way for a new one is loaded under its new name") {
-  Pipeline pipeline(to_sqlite);
+  Pipeline pipeline(postgres_to_sqlite);
   act_as(pipeline, each_role());
   capture_item(pipeline);
   insert_item(pipeline, 1);
@@ -140,7 +140,7 @@ TEST_CASE("rows that come or go with one partition give no T row, and the table 
       role = each_role();
     }
   }
-  Pipeline pipeline(to_sqlite);
+  Pipeline pipeline(postgres_to_sqlite);
   act_as(pipeline, role);
   pipeline.source().execute("CREATE SCHEMA other; CREATE TABLE other.late AS SELECT 'c' AS note, 21 AS id");
   capture_parcel(pipeline);
@@ -159,7 +159,7 @@ TEST_CASE("rows that come or go with one partition give no T row, and the table 
 }
 
 TEST_CASE("a partitioned table follows a change of its columns, and its truncation is one T row") {
-  Pipeline pipeline(to_sqlite);
+  Pipeline pipeline(postgres_to_sqlite);
   act_as(pipeline, each_role());
   capture_parcel(pipeline);
   take_steps(pipeline, Pace::lagging,

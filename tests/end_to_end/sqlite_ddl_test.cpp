@@ -6,7 +6,7 @@ namespace adit::test {
 namespace {
 
 // Runs the calling test case at each pace; the two targets take turns.
-std::pair<Pace, Engine> each_setting() {
+std::pair<Pace, Engine> each_pace_and_target() {
   std::pair setting{Pace::lagging, Engine::postgres};
   SUBCASE("lagging") {}
   SUBCASE("running") {
@@ -16,8 +16,8 @@ std::pair<Pace, Engine> each_setting() {
 }
 
 // A pipeline that captures `item`.
-struct Altered : Pipeline {
-  explicit Altered(std::pair<Pace, Engine> setting = each_setting())
+struct AlteredSqlite : Pipeline {
+  explicit AlteredSqlite(std::pair<Pace, Engine> setting = each_pace_and_target())
       : Pipeline({Engine::sqlite, setting.second}), pace(setting.first) {
     capture_item(*this);
     insert_item(*this, 1);
@@ -27,7 +27,7 @@ struct Altered : Pipeline {
 };
 
 TEST_CASE("an added SQLite column is named as missing until mine has rebuilt the triggers") {
-  Altered pipeline;
+  AlteredSqlite pipeline;
   take_steps(pipeline, pipeline.pace,
              {"SELECT 1",
               "BEGIN IMMEDIATE; ALTER TABLE item ADD colour text DEFAULT 'mauve';"
@@ -43,7 +43,7 @@ TEST_CASE("an added SQLite column is named as missing until mine has rebuilt the
 
 TEST_CASE(
     "an SQLite pair follows its column through a rename and a swap, and a table keeps its stage table") {
-  Altered pipeline;
+  AlteredSqlite pipeline;
   take_steps(pipeline, pipeline.pace,
              {"ALTER TABLE item RENAME name TO title; INSERT INTO item VALUES (2, 'desk', 1)",
               "ALTER TABLE item RENAME id TO x; ALTER TABLE item RENAME stock TO id;"
@@ -58,7 +58,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a new SQLite table is loaded, also one wider than the journal") {
-  Altered pipeline;
+  AlteredSqlite pipeline;
   take_steps(pipeline, pipeline.pace,
              {"BEGIN IMMEDIATE; CREATE TABLE wide (a, b, c, d, e, f);"
               "INSERT INTO wide VALUES (1, 2, 3, 4, 5, 6); COMMIT",
@@ -71,7 +71,7 @@ TEST_CASE("a new SQLite table is loaded, also one wider than the journal") {
 }
 
 TEST_CASE("a dropped SQLite table delivers its last changes, and its name can be used again") {
-  Altered pipeline;
+  AlteredSqlite pipeline;
   take_steps(pipeline, pipeline.pace, {"UPDATE item SET stock = 4; DROP TABLE item"});
   CHECK(pipeline.target().lines("SELECT operation FROM item ORDER BY commit_scn, change_seq") ==
         Lines{"I", "U"});
@@ -96,7 +96,7 @@ TEST_CASE("an SQLite column can be dropped between UNPREPARE and PREPARE with LO
 }
 
 TEST_CASE("with NODDL a changed SQLite table stops, the others go on, and RELOAD TABLE resumes it") {
-  const auto setting = each_setting();
+  const auto setting = each_pace_and_target();
   Pipeline pipeline({Engine::sqlite, setting.second});
   pipeline.source().execute(std::string(create_item) + "; CREATE TABLE part (id integer)");
   pipeline.adit("PREPARE TABLE item NODDL\nPREPARE TABLE part");

@@ -6,6 +6,7 @@ set(fuzz_targets trail record pgoutput command)
 set(fuzz_libraries adit_trail adit_trail adit_mine adit_console)
 
 add_library(adit_fuzz_objects OBJECT)
+set_target_properties(adit_fuzz_objects PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(adit_fuzz_objects PRIVATE ${fuzz_libraries})
 
 foreach(target library IN ZIP_LISTS fuzz_targets fuzz_libraries)

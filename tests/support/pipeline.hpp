@@ -29,6 +29,8 @@ struct Route {
   Endpoint target;
 };
 
+inline const Route sqlite_to_sqlite{Engine::sqlite, Engine::sqlite};
+
 // Each runs the calling test case once for every choice, as doctest subcases. Call one of them, once.
 Route each_route();
 Route each_source(Engine target = Engine::sqlite);

@@ -12,13 +12,13 @@ namespace adit::test {
 
 namespace {
 
-using Connection = std::unique_ptr<sqlite3, decltype(&sqlite3_close)>;
+using SqliteHandle = std::unique_ptr<sqlite3, decltype(&sqlite3_close)>;
 using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
-Connection open_file(const std::filesystem::path& file) {
+SqliteHandle open_file(const std::filesystem::path& file) {
   sqlite3* handle = nullptr;
   const int status = sqlite3_open(file.c_str(), &handle);
-  Connection connection(handle, sqlite3_close);
+  SqliteHandle connection(handle, sqlite3_close);
   if (status != SQLITE_OK) throw std::runtime_error(file.string() + ": " + sqlite3_errstr(status));
   sqlite3_busy_timeout(handle, static_cast<int>(std::chrono::milliseconds(patience).count()));
   return connection;
@@ -105,7 +105,7 @@ class SqliteClient final : public Database {
   }
 
   std::filesystem::path file_;
-  Connection connection_;
+  SqliteHandle connection_;
 };
 
 }  // namespace
@@ -117,8 +117,8 @@ std::unique_ptr<Database> open_sqlite(const std::filesystem::path& file) {
 }
 
 void copy_sqlite(const std::filesystem::path& from, const std::filesystem::path& to) {
-  const Connection original = open_file(from);
-  const Connection copy = open_file(to);
+  const SqliteHandle original = open_file(from);
+  const SqliteHandle copy = open_file(to);
   sqlite3_backup* backup = sqlite3_backup_init(copy.get(), "main", original.get(), "main");
   const bool copied = backup != nullptr && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
   sqlite3_backup_finish(backup);
