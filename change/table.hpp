@@ -57,6 +57,8 @@ struct Column {
   bool key = false;
   /// For a column added with a constant default: the value, as text, that older rows have in it.
   std::optional<std::string> backfill;
+  /// The source's own id for the type, which may outlive the type itself; 0 for none.
+  uint64_t source_type = 0;
 
   bool operator==(const Column&) const = default;
 };

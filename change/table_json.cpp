@@ -99,6 +99,7 @@ void to_json(json& stored, const Table& table) {
     columns.push_back({{"id", column.id}, {"name", column.name}, {"type", column.type}});
     if (column.key) columns.back()["key"] = true;
     if (column.backfill) columns.back()["backfill"] = *column.backfill;
+    if (column.source_type != 0) columns.back()["source_type"] = column.source_type;
   }
   stored = {{"id", table.id},
             {"engine", table.engine},
@@ -131,6 +132,7 @@ void from_json(const json& stored, Table& table) {
     table.columns.push_back({column.at("id").get<uint32_t>(), column.at("name").get<std::string>(),
                              column.at("type").get<Type>(), column.value("key", false)});
     if (column.contains("backfill")) table.columns.back().backfill = column.at("backfill").get<std::string>();
+    table.columns.back().source_type = column.value("source_type", uint64_t{0});
   }
 }
 

@@ -37,6 +37,7 @@ Registry decode(const json& stored) {
     entry.at("whole").get_to(table.whole);
     entry.at("last_name").get_to(table.last_name);
     entry.at("from").get_to(table.from);
+    table.marks = entry.value("marks", Marks());
     if (entry.contains("until")) table.until = entry.at("until").get<int64_t>();
   }
   return registry;
@@ -50,6 +51,7 @@ json encode(const Registry& registry) {
                       {"load_requests", table.load_requests},
                       {"whole", table.whole},
                       {"last_name", table.last_name}});
+    if (!table.marks.empty()) tables.back()["marks"] = table.marks;
     if (table.until) tables.back()["until"] = *table.until;
   }
   const SourcePosition& start = registry.start;

@@ -11,6 +11,9 @@
 
 namespace adit {
 
+/// Facts about a table, by name, that only its source interprets.
+using Marks = std::map<std::string, std::string>;
+
 /// One stretch of one table's capture.
 struct CapturedTable {
   /// Its shape when it was prepared (the trail has the later ones), with today's rules.
@@ -25,6 +28,8 @@ struct CapturedTable {
   bool whole = false;
   /// Its name as mine last saw it, by which it is found once the source's id for it means nothing.
   TableName last_name;
+  /// As of the last look for changes that the log does not show.
+  Marks marks;
 
   bool operator==(const CapturedTable&) const = default;
   bool active() const { return !until; }

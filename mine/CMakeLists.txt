@@ -1,7 +1,7 @@
 adit_library(mine
   SOURCES capture.cpp loader.cpp mine.cpp prepare.cpp source.cpp stage_check.cpp
           postgresql/catalog.cpp postgresql/changes.cpp postgresql/event_trigger.cpp postgresql/install.cpp
-          postgresql/pgoutput.cpp postgresql/publication.cpp
+          postgresql/marks.cpp postgresql/pgoutput.cpp postgresql/publication.cpp
           postgresql/replication.cpp postgresql/requirements.cpp postgresql/schema_follower.cpp postgresql/shape.cpp
           postgresql/snapshot.cpp postgresql/source.cpp postgresql/stream.cpp postgresql/types.cpp
           postgresql/watcher.cpp

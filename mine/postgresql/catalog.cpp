@@ -118,7 +118,10 @@ Relations Catalog::relations(const std::string& publication) {
                             .owned = row[9] == "t",
                             .readable = row[10] == "t",
                             .made_by_adit = row[11] == "t",
-                            .has_virtual_column = row[12] == "t"};
+                            .has_virtual_column = row[12] == "t",
+                            .filtered = row[13] == "t",
+                            .hides_rows = row[14] == "t",
+                            .last_column = static_cast<uint32_t>(number(row[15]))};
     relations.places[relation.oid] = relations.all.size();
     relations.all.push_back(relation);
     if (relation.kind == 'r' || relation.kind == 'f') relations.leaves[relation.root].push_back(relation);

@@ -31,10 +31,15 @@ struct Relation {
   bool readable = false;
   bool made_by_adit = false;
   bool has_virtual_column = false;
+  /// Someone has given it a row filter or a column list in Adit's publication.
+  bool filtered = false;
+  /// Row security applies to Adit's role.
+  bool hides_rows = false;
+  uint32_t last_column = 0;
 
   std::string sql_name() const;
   /// Whether the log carries its changes, with whole old rows.
-  bool ready() const { return published && identity == 'f'; }
+  bool ready() const { return published && !filtered && identity == 'f'; }
 };
 
 struct Relations {

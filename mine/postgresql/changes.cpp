@@ -10,7 +10,9 @@ Changes::Changes(Capture& capture, Catalog& catalog, Types& types, bool& needs_t
       types_(types),
       follower_(capture, catalog, types),
       needs_text_(needs_text),
-      prefix_(object_name(capture.registry().pipeline)) {}
+      prefix_(object_name(capture.registry().pipeline)) {
+  for (const CapturedTable& entry : capture.registry().tables) types.remember(capture.latest_shape(entry));
+}
 
 std::string Changes::detail_of(const pgoutput::Begin& begin) {
   std::string detail;

@@ -7,6 +7,7 @@
 
 #include "base/log.hpp"
 #include "mine/postgresql/event_trigger.hpp"
+#include "mine/postgresql/marks.hpp"
 #include "mine/postgresql/requirements.hpp"
 
 namespace adit::postgresql {
@@ -52,6 +53,7 @@ class Installer {
     // From here, no transaction that commits has written one of the tables before it was published.
     const int64_t now = catalog_.log_end();
     for (const TableId id : installation_.added) registry_.at(id).from = now;
+    take_marks();
     std::vector<Relation> leaving;
     for (const TableId id : installation_.removed) {
       registry_.at(id).until = now;
@@ -100,6 +102,15 @@ class Installer {
     }
     if (!install_event_triggers(catalog_, registry_, installation_.removed) && needs_.slot) {
       log::info("This role may not create event triggers, so mine will poll for new tables and partitions.");
+    }
+  }
+
+  /// What came before is of no consequence to a table that is new, or about to be reloaded.
+  void take_marks() {
+    const CatalogMarks marks(catalog_, name_);
+    for (const auto* ids : {&installation_.added, &installation_.mended}) {
+      for (const TableId id : *ids)
+        registry_.at(id).marks = marks.of(relations_.leaves_of(registry_.at(id).table.object));
     }
   }
 

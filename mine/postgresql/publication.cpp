@@ -107,9 +107,11 @@ std::vector<std::string> Publication::publish_statements(const std::vector<Relat
   for (const Relation& leaf : leaves) {
     if (leaf.identity != 'f')
       statements.push_back(fmt::format("ALTER TABLE ONLY {} REPLICA IDENTITY FULL", leaf.sql_name()));
+    if (leaf.filtered)
+      statements.push_back(fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", name_, leaf.sql_name()));
   }
   const std::string unpublished =
-      name_list(those(leaves, [](const Relation& leaf) { return !leaf.published; }));
+      name_list(those(leaves, [](const Relation& leaf) { return !leaf.published || leaf.filtered; }));
   if (!unpublished.empty())
     statements.push_back(fmt::format("ALTER PUBLICATION {} ADD TABLE {}", name_, unpublished));
   return statements;

@@ -109,7 +109,9 @@ SourceTable assess(const Relation& relation, const Relations& relations) {
 
 void refuse_column_lists(Catalog& catalog, const std::vector<Relation>& leaves) {
   std::set<Oid> oids;
-  for (const Relation& leaf : leaves) oids.insert(leaf.oid);
+  for (const Relation& leaf : leaves) {
+    if (!leaf.filtered) oids.insert(leaf.oid);  // A list in Adit's own publication is about to go.
+  }
   for (const Row& row : catalog.query(R"(
          SELECT coalesce(t.relid::oid, r.prrelid), r.prrelid::regclass, p.pubname
          FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid LEFT JOIN LATERAL pg_partition_tree(r.prrelid) t ON true
@@ -134,6 +136,11 @@ void require_rights(Catalog& catalog, Publication& publication, const std::strin
     request.add(fmt::format("{} may not read {}", role, leaf.name.text()),
                 fmt::format("GRANT USAGE ON SCHEMA {} TO {}", enquote(leaf.name.schema, '"'), role));
     request.statements.push_back(fmt::format("GRANT SELECT ON {} TO {}", leaf.sql_name(), role));
+  }
+  if (const auto hiding = std::ranges::find_if(needs.reads, &Relation::hides_rows);
+      hiding != needs.reads.end()) {
+    request.add(fmt::format("row security may hide rows of {} from {}", hiding->name.text(), role),
+                fmt::format("ALTER ROLE {} BYPASSRLS", role));
   }
   if (request.causes.empty()) return;
   request.causes.resize(std::min<size_t>(request.causes.size(), 5));

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/log.hpp"
+
 namespace adit::postgresql {
 namespace {
 
@@ -32,6 +34,25 @@ bool keeps_values(const Type& before, const Type& after) {
            (after.length == 0 || (before.length != 0 && before.scale == after.scale));
   return before.kind == Kind::Text && after.kind == Kind::Text && !is_padded(before) && !is_padded(after) &&
          (after.length == 0 || (before.length != 0 && after.length >= before.length));
+}
+
+bool look_alike(const std::vector<Column>& some, const std::vector<Column>& others) {
+  return std::ranges::equal(some, others, [](const Column& a, const Column& b) {
+    return a.name == b.name && a.type == b.type && a.source_type == b.source_type;
+  });
+}
+
+/// `known` with the columns that were there all along, but generated and so not sent.
+Table with_revealed_columns(Table known, const std::vector<Column>& seen, const Table& present) {
+  for (const Column& column : present.columns) {
+    if (column.id <= known.last_column && find_column(known, column.id, &Column::id) == nullptr &&
+        find_column(known, column.name, &Column::name) == nullptr &&
+        std::ranges::count(seen, column.name, &Column::name) > 0) {
+      known.columns.push_back(column);
+    }
+  }
+  std::ranges::sort(known.columns, {}, &Column::id);
+  return known;
 }
 
 }  // namespace
@@ -97,6 +118,8 @@ void SchemaFollower::follow(const Announcement& announcement, int64_t commit_lsn
   capture_.refresh(true);
   if (announcement.shape) follow_shape(announcement, commit_lsn);
   follow_drops(announcement.dropped, commit_lsn);
+  if (const Table* marked = announcement.marked == 0 ? nullptr : table_with_object(announcement.marked))
+    capture_.note(marked->id, announcement.unseen, true);
   const Table* rewritten = table_of(announcement.rewritten);
   if (rewritten == nullptr || last_rewrite_ == std::pair(rewritten->id, commit_lsn)) return;
   last_rewrite_ = {rewritten->id, commit_lsn};
@@ -105,13 +128,16 @@ void SchemaFollower::follow(const Announcement& announcement, int64_t commit_lsn
 }
 
 void SchemaFollower::follow_shape(const Announcement& announcement, int64_t commit_lsn) {
-  const Table& shape = *announcement.shape;
+  const Table& shape = announcement.shape->table;
   for (const uint64_t part : shape.parts) {
     const Table* attached = part == shape.object ? nullptr : table_of(part);
     if (attached == nullptr || attached->object != part) continue;
     capture_.let_go(attached->id, commit_lsn + 1, "table attached as a partition of " + shape.name.text());
   }
   const Table* current = table_with_object(shape.object);
+  const std::string unsent =
+      describe_unsent(*announcement.shape, current != nullptr ? current->last_column : 0);
+  if (!unsent.empty()) log::warn(shape.name.text() + ": " + unsent);
   if (current == nullptr)
     return capture_.take_in(shape, commit_lsn + 1, !announcement.empty || announcement.has_older_parts);
 
@@ -124,7 +150,13 @@ void SchemaFollower::follow_shape(const Announcement& announcement, int64_t comm
   const bool lost = lacks(shape.parts, current->parts);
   const bool lapsed = std::ranges::any_of(announcement.published,
                                           [&](uint64_t part) { return contains(current->parts, part); });
+  // Relation messages cannot show this, so rows since then may have gone into the pair of the old column.
+  const bool replaced = announcement.late && look_alike(current->columns, shape.columns) &&
+                        !std::ranges::equal(current->columns, shape.columns, {}, &Column::id, &Column::id);
   reshape(*current, shape);
+  if (replaced)
+    capture_.note(id, "column replaced by one of the same name and type, found only by polling", true);
+  if (!unsent.empty()) capture_.note(id, unsent, false);
   if (lapsed) capture_.note(id, "table put back into the publication, from which it had been removed", true);
   if (lost) capture_.note(id, "partition detached or dropped", true);
   if (gained && announcement.empty) capture_.note(id, "partition added", false);
@@ -158,7 +190,7 @@ void SchemaFollower::follow(const pgoutput::Relation& relation, const Table& tab
   if (relation.oid == table.object) shape.name = relation.name;
   std::vector<Column> seen;
   for (const pgoutput::Relation::Column& column : relation.columns) {
-    seen.push_back({.name = column.name, .type = types_.of(column.type, column.modifier)});
+    seen.push_back(types_.column(column.name, column.type, column.modifier));
   }
   // A partition may have its columns in an order of its own.
   const auto put_in_order = [&](const Table& present) {
@@ -170,27 +202,28 @@ void SchemaFollower::follow(const pgoutput::Relation& relation, const Table& tab
     });
   };
   put_in_order(table);
-  const auto alike = [](const Column& a, const Column& b) { return a.name == b.name && a.type == b.type; };
-  if (!std::ranges::equal(seen, table.columns, alike)) {
+  if (!look_alike(seen, table.columns)) {
     catalog_.await_streamed();
     const Table present = read_shape(catalog_, types_, table.object).value_or(Shape{}).table;
     put_in_order(present);
-    shape.columns = identify_columns(table, std::move(seen), present);
+    shape.columns = identify_columns(with_revealed_columns(table, seen, present), seen, present);
     for (const Column& column : shape.columns) shape.last_column = std::max(shape.last_column, column.id);
   }
   reshape(table, shape);
 }
 
 void SchemaFollower::reshape(const Table& current, const Table& shape) {
-  std::vector<std::string> converted;
+  std::vector<std::string> unseen;
   for (const Column& column : shape.columns) {
     const Column* old = find_column(current, column.id, &Column::id);
-    if (old != nullptr && !keeps_values(old->type, column.type)) converted.push_back(column.name);
+    if (old != nullptr && !keeps_values(old->type, column.type))
+      unseen.push_back(fmt::format("values of column {} converted", column.name));
+    if (old == nullptr && column.id <= current.last_column)
+      unseen.push_back(fmt::format("column {} has values in older rows that were never sent", column.name));
   }
   const TableId id = current.id;
   capture_.reshape(with_shape(current, shape));
-  for (const std::string& name : converted)
-    capture_.note(id, fmt::format("values of column {} converted", name), true);
+  for (const std::string& change : unseen) capture_.note(id, change, true);
 }
 
 void SchemaFollower::truncate(const std::vector<uint32_t>& leaves, const Change& change) {

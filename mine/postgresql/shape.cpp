@@ -20,15 +20,12 @@ Shape to_shape(const json& stored, Types& types) {
   stored.at("parts").get_to(table.parts);
   stored.at("last_column").get_to(table.last_column);
   for (const json& column : stored.at("columns")) {
-    if (!column.at("sent").get<bool>()) {
-      shape.unsent.push_back(column.at("name").get<std::string>());
-      continue;
-    }
-    table.columns.push_back({column.at("id").get<uint32_t>(), column.at("name").get<std::string>(),
-                             types.of(column.at("type").get<Oid>(), column.at("modifier").get<int32_t>()),
-                             column.at("key").get<bool>()});
-    if (column.at("backfill").is_string())
-      table.columns.back().backfill = column.at("backfill").get<std::string>();
+    Column made = types.column(column.at("name").get<std::string>(), column.at("type").get<Oid>(),
+                               column.at("modifier").get<int32_t>());
+    column.at("id").get_to(made.id);
+    column.at("key").get_to(made.key);
+    if (column.at("backfill").is_string()) made.backfill = column.at("backfill").get<std::string>();
+    (column.at("sent").get<bool>() ? table.columns : shape.unsent).push_back(std::move(made));
   }
   return shape;
 }
@@ -46,6 +43,16 @@ std::optional<Shape> parse_shape(const std::string& text, Types& types) {
 
 std::optional<Shape> read_shape(Catalog& catalog, Types& types, uint64_t root) {
   return parse_shape(catalog.value("SELECT " + shape_expression("$1::oid"), {std::to_string(root)}), types);
+}
+
+std::string describe_unsent(const Shape& shape, uint32_t after) {
+  std::vector<std::string> names;
+  for (const Column& column : shape.unsent) {
+    if (column.id > after) names.push_back(column.name);
+  }
+  return names.empty() ? ""
+                       : "the server does not send generated columns, so the stage table goes without " +
+                             join(names, ", ");
 }
 
 Table with_shape(Table table, const Table& shape) {
@@ -73,9 +80,11 @@ std::optional<Announcement> parse_announcement(std::string_view content, int64_t
                               .has_older_parts = stored.value("has_older_parts", false),
                               .published = stored.value("published", std::vector<uint64_t>()),
                               .dropped = stored.value("dropped", std::vector<uint64_t>()),
-                              .rewritten = stored.value("rewritten", uint64_t{0})};
+                              .rewritten = stored.value("rewritten", uint64_t{0}),
+                              .marked = stored.value("marked", uint64_t{0}),
+                              .unseen = stored.value("unseen", "")};
     if (stored.contains("shape") && !stored.at("shape").is_null())
-      announcement.shape = to_shape(stored.at("shape"), types).table;
+      announcement.shape = to_shape(stored.at("shape"), types);
     return announcement;
   } catch (const json::exception&) {
     return std::nullopt;

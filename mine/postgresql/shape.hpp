@@ -14,7 +14,7 @@ struct Shape {
   /// Without id or rules.
   Table table;
   /// Generated columns that the server does not send.
-  std::vector<std::string> unsent;
+  std::vector<Column> unsent;
 };
 
 /// An SQL expression for the shape, as JSON, of the table whose oid `root` gives; NULL if there is none.
@@ -23,12 +23,15 @@ std::string shape_expression(const std::string& root);
 std::optional<Shape> parse_shape(const std::string& text, Types& types);
 std::optional<Shape> read_shape(Catalog& catalog, Types& types, uint64_t root);
 
+/// Says which columns the stage table goes without, of those with an id above `after`; empty if none.
+std::string describe_unsent(const Shape& shape, uint32_t after = 0);
+
 /// `table` with the name, columns and parts of `shape`.
 Table with_shape(Table table, const Table& shape);
 
 /// What Adit's event trigger, or mine's own polling, leaves in the log.
 struct Announcement {
-  std::optional<Table> shape;
+  std::optional<Shape> shape;
   /// The table, or its new partitions, hold no row that the log lacks.
   bool empty = false;
   /// Polling found it, so it may have been written to for a while.
@@ -40,6 +43,9 @@ struct Announcement {
   std::vector<uint64_t> dropped;
   /// A leaf whose rows were rewritten with other values; 0 for none.
   uint64_t rewritten = 0;
+  /// A table in which polling found what `unseen` describes; 0 for none.
+  uint64_t marked = 0;
+  std::string unseen;
 };
 
 /// Nothing unless the content is well formed and bears the token: any role can write such a message.

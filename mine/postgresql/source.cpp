@@ -1,10 +1,7 @@
 #include "mine/postgresql/source.hpp"
 
-#include <fmt/core.h>
-
 #include "base/log.hpp"
 #include "base/postgresql.hpp"
-#include "base/text.hpp"
 #include "mine/postgresql/install.hpp"
 #include "mine/postgresql/requirements.hpp"
 #include "mine/postgresql/shape.hpp"
@@ -45,11 +42,7 @@ class LogicalSource : public Source {
   Table describe(const SourceTable& table, bool warn) override {
     const std::optional<Shape> shape = read_shape(*catalog_, *types_, table.object);
     if (!shape) throw Error(Fault::UnknownTable, table.name.text() + " has just been dropped", "try again");
-    if (warn && !shape->unsent.empty()) {
-      log::warn(
-          fmt::format("{}: the server does not send generated columns, so the stage table goes without {}",
-                      table.name.text(), join(shape->unsent, ", ")));
-    }
+    if (warn && !shape->unsent.empty()) log::warn(table.name.text() + ": " + describe_unsent(*shape));
     return shape->table;
   }
 

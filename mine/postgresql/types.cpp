@@ -38,7 +38,24 @@ bool is_portable(const std::string& name) {
   return !name.starts_with("reg") && !name.starts_with("pg_") && name != "aclitem" && name != "gtsvector";
 }
 
+/// Lower ids are the server's own, and are never dropped.
+constexpr Oid first_user_oid = 16384;
+
 }  // namespace
+
+Column Types::column(std::string name, Oid type, int32_t modifier) {
+  return {.name = std::move(name),
+          .type = of(type, modifier),
+          .source_type = type < first_user_oid ? 0 : uint64_t{type} << 32 | static_cast<uint32_t>(modifier)};
+}
+
+void Types::remember(const Table& table) {
+  for (const Column& column : table.columns) {
+    if (column.source_type == 0) continue;
+    known_.try_emplace({static_cast<Oid>(column.source_type >> 32), static_cast<int32_t>(column.source_type)},
+                       column.type);
+  }
+}
 
 const Type& Types::of(Oid type, int32_t modifier) {
   const auto found = known_.find({type, modifier});

@@ -10,14 +10,18 @@
 namespace adit::postgresql {
 
 /// Turns the source's types into Adit's. A domain is its base type and an enum is text. A type that
-/// every PostgreSQL has keeps its name; any other, or one that has since been dropped, has none.
+/// every PostgreSQL has keeps its name; any other, or one that was dropped before Adit saw it, has none.
 class Types {
  public:
   explicit Types(Catalog& catalog) : catalog_(catalog) {}
 
-  const Type& of(Oid type, int32_t modifier);
+  /// A column with only its name and type.
+  Column column(std::string name, Oid type, int32_t modifier);
+  /// Learns the types of a definition, for rows that are read after one of them has been dropped.
+  void remember(const Table& table);
 
  private:
+  const Type& of(Oid type, int32_t modifier);
   Type look_up(Oid type, int32_t modifier);
 
   Catalog& catalog_;

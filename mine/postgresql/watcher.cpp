@@ -21,12 +21,14 @@ void Watcher::look(bool patient) {
   const Milliseconds lock_wait(patient ? 3000 : 0);
   bool whole = false;
   Relations relations;
+  std::optional<CatalogMarks> marks;
   // The catalogue and the registry agree only if no command ran while they were read.
   for (std::optional<Registry> registry; registry != capture_.registry();) {
     capture_.refresh(true);
     registry = capture_.registry();
     whole = publication_.is_whole();
     relations = catalog_.relations(name_);
+    marks.emplace(catalog_, name_);
     capture_.refresh(true);
   }
   if (!whole)
@@ -36,6 +38,7 @@ void Watcher::look(bool patient) {
   for (const CapturedTable& entry : capture_.registry().tables) {
     if (entry.active()) check(capture_.latest_shape(entry), relations, lock_wait);
   }
+  compare_marks(relations, *marks);
   for (const Relation& relation : relations.all) {
     if (!capture_.registry().in_scope(relation.name)) continue;
     const SourceTable table = assess(relation, relations);
@@ -58,13 +61,15 @@ void Watcher::check(const Table& table, const Relations& relations, Milliseconds
   }
   if (root->root != root->oid) return;  // It has become a partition of another table.
   const std::vector<Relation>& leaves = relations.leaves_of(table.object);
-  bool differs = root->name != table.name || leaves.size() != table.parts.size();
+  bool differs = root->name != table.name || leaves.size() != table.parts.size() ||
+                 root->last_column != table.last_column;
   for (const Relation& leaf : leaves) {
     const bool known = std::ranges::binary_search(table.parts, leaf.oid);
-    if (known && !leaf.published) {
+    if (known && (!leaf.published || leaf.filtered)) {
       const std::string obstacle = assess(*root, relations).obstacle;
       throw Error(Fault::Gap,
-                  fmt::format("gap: {} is no longer in the publication {}{}", leaf.name.text(), name_,
+                  fmt::format("gap: {} {} in the publication {}{}", leaf.name.text(),
+                              leaf.filtered ? "has a row filter or column list" : "is no longer", name_,
                               obstacle.empty() ? "" : ": it " + obstacle),
                   fmt::format("run RELOAD TABLE {0} or UNPREPARE TABLE {0}", typed(table.prepared_as)));
     }
@@ -83,6 +88,27 @@ void Watcher::check(const Table& table, const Relations& relations, Milliseconds
     if (error.fault() != Fault::Busy && error.fault() != Fault::Statement) throw;
     log::warn(fmt::format("a change of {} is not followed yet: {}", table.name.text(), error.cause()));
   }
+}
+
+void Watcher::compare_marks(const Relations& relations, const CatalogMarks& marks) {
+  std::map<TableId, std::pair<Marks, Marks>> changed;
+  for (const CapturedTable& entry : capture_.registry().tables) {
+    if (!entry.active()) continue;
+    Marks now = marks.of(relations.leaves_of(entry.table.object));
+    if (now == entry.marks) continue;
+    for (const std::string& change : unseen_changes(entry.marks, now)) {
+      catalog_.query(emit_statement(fmt::format("'marked', {}, 'unseen', $1::text", entry.table.object)),
+                     {change});
+    }
+    changed[entry.table.id] = {entry.marks, std::move(now)};
+  }
+  if (changed.empty()) return;
+  // After the announcements, so that a crash can only repeat them. A RELOAD may have taken newer marks.
+  capture_.change_registry([&](Registry& registry) {
+    for (const auto& [id, change] : changed) {
+      if (registry.at(id).marks == change.first) registry.at(id).marks = change.second;
+    }
+  });
 }
 
 void Watcher::announce(const Relation& root, const Relations& relations, const std::vector<uint64_t>& known,

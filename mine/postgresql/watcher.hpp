@@ -3,13 +3,15 @@
 #include <set>
 
 #include "mine/capture.hpp"
+#include "mine/postgresql/marks.hpp"
 #include "mine/postgresql/publication.hpp"
 
 namespace adit::postgresql {
 
 /// Polls the catalogue for what no event trigger has dealt with: new tables and partitions, drops,
-/// renames, and tampering with the publication. It changes no definition itself. It leaves the same
-/// announcement in the log as the trigger would, so that each change has one place among the rows.
+/// renames, rewrites, altered types, and tampering with the publication. It changes no definition itself. It
+/// leaves the same announcement in the log as the trigger would, so that each change has one place among the
+/// rows.
 class Watcher {
  public:
   Watcher(Capture& capture, Catalog& catalog);
@@ -19,6 +21,7 @@ class Watcher {
 
  private:
   void check(const Table& table, const Relations& relations, Milliseconds lock_wait);
+  void compare_marks(const Relations& relations, const CatalogMarks& marks);
   void announce(const Relation& root, const Relations& relations, const std::vector<uint64_t>& known,
                 Milliseconds lock_wait);
   std::string emit_statement(const std::string& members) const;

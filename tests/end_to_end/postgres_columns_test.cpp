@@ -30,13 +30,14 @@ Setting each_setting() {
 // A pipeline that captures `item`.
 struct Altered : Pipeline {
   explicit Altered(const Setting& setting = each_setting())
-      : Pipeline({Engine::postgres, setting.target}), pace(setting.pace) {
+      : Pipeline({Engine::postgres, setting.target}), pace(setting.pace), role(setting.role) {
     act_as(*this, setting.role);
     capture_item(*this);
     insert_item(*this, 1);
   }
 
   Pace pace;
+  Role role;
 };
 
 TEST_CASE("an added column adds a pair and records its default, and a dropped one leaves its pair NULL") {
@@ -83,7 +84,7 @@ TEST_CASE("a wider type widens the pair, and a type that converts values asks fo
   take_steps(pipeline, pipeline.pace,
              {"ALTER TABLE item ALTER stock TYPE bigint; UPDATE item SET stock = 5e12"});
   CHECK(pipeline.stage_rows("item", "old_stock, new_stock") == Lines{"NULL|5", "5|5000000000000"});
-  CHECK(recorded_ddl(pipeline, "needs_reload = 1").empty());
+  if (pipeline.role == Role::superuser) CHECK(recorded_ddl(pipeline, "needs_reload = 1").empty());
 
   take_steps(
       pipeline, pipeline.pace,

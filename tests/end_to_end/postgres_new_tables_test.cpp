@@ -160,7 +160,8 @@ TEST_CASE("rows that come or go with one partition give no T row, and the table 
 
 TEST_CASE("a partitioned table follows a change of its columns, and its truncation is one T row") {
   Pipeline pipeline(postgres_to_sqlite);
-  act_as(pipeline, each_role());
+  const Role role = each_role();
+  act_as(pipeline, role);
   capture_parcel(pipeline);
   take_steps(pipeline, Pace::lagging,
              {"ALTER TABLE parcel ADD weight integer DEFAULT 3",
@@ -168,7 +169,8 @@ TEST_CASE("a partitioned table follows a change of its columns, and its truncati
               "UPDATE parcel SET label = 'z' WHERE id = 1", "TRUNCATE parcel"});
   CHECK(pipeline.stage_rows("parcel", "operation, new_label, old_weight, new_weight") ==
         Lines{"I|a|NULL|NULL", "I|b|NULL|NULL", "U|b|3|11", "U|z|3|3", "T|NULL|NULL|NULL"});
-  CHECK(recorded_ddl(pipeline, "needs_reload = 1").empty());
+  // To a poll, a change of columns and a truncation look like one rewrite.
+  CHECK(recorded_ddl(pipeline, "needs_reload = 1").empty() == (role == Role::superuser));
 }
 
 }  // namespace
