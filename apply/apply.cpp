@@ -12,6 +12,7 @@
 #include "config/registry.hpp"
 #include "ddlgen/stage_row.hpp"
 #include "trail/reader.hpp"
+#include "trail/tally.hpp"
 
 namespace adit {
 namespace {
@@ -33,6 +34,7 @@ struct Refusal : Error {
   ChangeKey last;
   /// Known once the range is one change that was sent alone.
   std::optional<Conflict> conflict;
+  TableId table{};
   std::string stage_row;
   Scn commit_before = 0;
 };
@@ -51,7 +53,8 @@ class Applier {
         registry_(registry_file_.load()),
         ledger_(target, registry_.pipeline, name),
         stage_tables_(target, registry_.pipeline),
-        reader_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()) {
+        reader_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()),
+        tally_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()) {
     Conflicts conflicts(target, registry_.pipeline);
     for (const Conflict& conflict : conflicts.all()) {
       if (conflict.change.first <= ledger_.applied_scn()) continue;
@@ -107,9 +110,11 @@ class Applier {
       begin();
       flush();
       ledger_.advance(std::max(reader_.commit_scn(), ledger_.applied_scn()));
+      tally_.commit(ledger_.applied_scn(), reader_.transaction().commit_time);
       failpoint("apply_written");
       target_.commit();
       failpoint("apply_committed");
+      tally_.settle(ledger_.applied_scn());
       open_ = false;
     }
     reader_.acknowledge();
@@ -154,7 +159,9 @@ class Applier {
     Output& output = output_for(reader_.table());
     const ChangeKey key{reader_.transaction().commit_scn, reader_.sequence()};
     const std::span<const Cell> row = output.row.build(reader_.transaction(), reader_.change(), key.second);
-    if (row.empty() || discarded_.contains(key)) return;
+    if (discarded_.contains(key)) return;
+    tally_.count(reader_.table().id);
+    if (row.empty()) return;
     if (key.first <= output.floor) throw_out_of_order(output);
     begin();
     const bool suspect = suspects_ && key >= suspects_->first && key <= suspects_->last;
@@ -168,6 +175,7 @@ class Applier {
     } catch (Refusal& refusal) {
       if (!suspect) throw;
       refusal.conflict = {0, key, reader_.table().name, refusal.cause()};
+      refusal.table = reader_.table().id;
       refusal.stage_row = stage_row_json(*output.layout, row);
       refusal.commit_before = reader_.commit_scn();
       throw;
@@ -209,6 +217,7 @@ class Applier {
   Ledger ledger_;
   StageTables stage_tables_;
   trail::Reader reader_;
+  trail::Tally tally_;
   std::set<ChangeKey> discarded_;
   std::map<TableName, Scn> floors_;
 
@@ -244,6 +253,8 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
     if (!suspects || !suspects->conflict) return;
     const Conflict& conflict = *suspects->conflict;
     const int64_t id = Conflicts(*target, pipeline).record(conflict, suspects->stage_row);
+    trail::Tally({settings.data_dir(), pipeline}, name, suspects->commit_before)
+        .conflict(suspects->table, conflict.change.first, conflict.change.second);
     throw Error(
         Fault::Refused,
         fmt::format("conflict {}: the target refused change {} of commit SCN {} for {}: {}", id,

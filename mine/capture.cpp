@@ -15,7 +15,8 @@ Capture::Capture(trail::Writer& writer, RegistryFile& registry_file, std::functi
     : writer_(writer),
       registry_file_(registry_file),
       load_config_(std::move(load_config)),
-      registry_(registry_file.load()) {
+      registry_(registry_file.load()),
+      tally_(writer.folder(), trail::writer_name, writer.commit_scn()) {
   if (writer.position().epoch > registry_.start.epoch) {
     throw gap("the trail is newer than pipeline.json, so that file was restored from a backup");
   }
@@ -128,8 +129,9 @@ bool Capture::lets_through(const Table& table) {
 void Capture::commit(int64_t log, std::string detail) {
   position_.log = log;
   position_.detail = std::move(detail);
-  transaction_.reset();
   passed_commit_ = !writer_.in_transaction();
+  tally_.commit(std::max(transaction_->commit_scn, writer_.commit_scn() + 1), transaction_->commit_time);
+  transaction_.reset();
   if (!passed_commit_) writer_.commit(position_);
   reach(log);
 }
@@ -227,6 +229,7 @@ void Capture::sync(bool idle_progress) {
       position_ != writer_.position())
     writer_.checkpoint(position_);
   writer_.sync();
+  tally_.settle(writer_.durable().commit_scn);
 }
 
 }  // namespace adit

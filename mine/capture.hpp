@@ -6,6 +6,7 @@
 
 #include "config/registry.hpp"
 #include "mine/source.hpp"
+#include "trail/tally.hpp"
 #include "trail/writer.hpp"
 
 namespace adit {
@@ -66,6 +67,7 @@ class Capture {
     if (table.state.phase != CaptureState::Phase::Live && !lets_through(table)) return;
     open_transaction();
     writer_.add(change);
+    tally_.count(table.id);
   }
   void commit(int64_t log, std::string detail);
 
@@ -83,6 +85,8 @@ class Capture {
   /// Makes all that is committed durable; if `idle_progress`, also a position that moved without a commit.
   void sync(bool idle_progress);
 
+  trail::Tally& tally() { return tally_; }
+
  private:
   void open_transaction() {
     if (!writer_.in_transaction()) writer_.begin(*transaction_);
@@ -96,6 +100,7 @@ class Capture {
   RegistryFile& registry_file_;
   std::function<Config()> load_config_;
   Registry registry_;
+  trail::Tally tally_;
 
   SourcePosition position_;
   std::optional<Transaction> transaction_;

@@ -93,6 +93,7 @@ void Loader::begin_loads(const std::map<TableId, uint32_t>& requests) {
         stream++,
         !first || capture_.registry().continues_another(id)};
     jobs_.push_back({*capture_.table(id), trail::LoadWriter(writer_.folder(), load)});
+    capture_.tally().load_begun(id, load.truncates);
     writer_.add(load);
   }
   capture_.sync(true);
@@ -111,6 +112,7 @@ void Loader::copy_rows() {
       progress_.expected = 0;
       current_job_ = index;
       snapshot_->copy(job.table, job.out, progress_);
+      capture_.tally().load_read(job.table.id, progress_.rows);
       job.out.finish();
       log::info(fmt::format("{}: loaded {} rows", job.table.name.text(), progress_.rows.load()));
     }
@@ -125,9 +127,10 @@ void Loader::watch() {
   if (snapshot_->blocks_others()) progress_.cancelled = true;
 
   constexpr uint64_t width = 30;
-  const uint64_t rows = progress_.rows;
-  const uint64_t expected = std::max<uint64_t>({progress_.expected, rows, 1});
   const size_t index = current_job_;
+  const uint64_t rows = progress_.rows;
+  if (index == current_job_) capture_.tally().load_read(jobs_[index].table.id, rows);
+  const uint64_t expected = std::max<uint64_t>({progress_.expected, rows, 1});
   const std::string line =
       fmt::format("Loading {} ({} of {}) [{:<{}}] {} of about {} rows", jobs_[index].table.name.text(),
                   index + 1, jobs_.size(), std::string(width * rows / expected, '#'), width, rows, expected);
@@ -140,6 +143,7 @@ void Loader::record_outcomes() {
     CaptureState state = table.state;
     const LoadOutcome outcome = trail::load_outcome(writer_.folder(), state.load_stream);
     if (outcome == LoadOutcome::Finished) state.loaded = state.load_request;
+    capture_.tally().load_ended(id, outcome == LoadOutcome::Finished);
     // Only if no reader can have seen any row of the table may the next load go without a truncation.
     if (state.phase == Phase::FirstLoad)
       state.phase = outcome == LoadOutcome::Running ? Phase::AwaitingLoad : Phase::Live;

@@ -1,2 +1,3 @@
-adit_library(trail SOURCES block.cpp folder.cpp load.cpp reader.cpp record.cpp recovery.cpp status.cpp writer.cpp
-             PUBLIC adit_change)
+adit_library(trail
+  SOURCES block.cpp folder.cpp load.cpp reader.cpp record.cpp recovery.cpp status.cpp tally.cpp writer.cpp
+  PUBLIC adit_change)
