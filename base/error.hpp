@@ -6,7 +6,7 @@
 namespace adit {
 
 /// The number in `ERR-nnnn`. Scripts match on these, so a number never changes its meaning.
-/// docs/errors.md lists them.
+/// docs/console.md lists them.
 enum class Fault {
   Syntax = 1001,
   BadSetting = 1002,
@@ -34,6 +34,9 @@ enum class Fault {
   Process = 4002,
   Interrupted = 4003,
   Internal = 4004,
+
+  Unhealthy = 5001,
+  TimedOut = 5002,
 };
 
 /// Adit's one exception. `what()` is the line that users see: `ERR-nnnn: cause; cure`.
@@ -54,7 +57,7 @@ class Error : public std::runtime_error {
   /// Whether trying again, with nothing changed by the user, may succeed.
   bool passing() const { return fault_ == Fault::Unreachable || fault_ == Fault::Busy; }
 
-  int exit_status() const { return fault_ == Fault::Syntax ? 2 : 1; }
+  int exit_status() const { return fault_ == Fault::Syntax ? 2 : fault_ >= Fault::Unhealthy ? 3 : 1; }
 
  private:
   Fault fault_;

@@ -26,6 +26,7 @@ void run_with_retries(const Supervision& supervision,
       return attempt([&] {
         connected_at = Clock::now();
         if (!std::exchange(up, true) && supervision.on_up) supervision.on_up();
+        if (supervision.on_outage) supervision.on_outage(nullptr);
       });
     } catch (const Error& error) {
       if (error.fault() == Fault::Interrupted) return;
@@ -34,12 +35,14 @@ void run_with_retries(const Supervision& supervision,
         delay = first_delay;
         waited = {};
       }
-      const std::optional<Milliseconds> patience = up ? supervision.patience : patience_at_start;
-      if (!error.passing() || (!up && error.fault() == Fault::Unreachable) ||
+      const bool proven = up || supervision.resumed;
+      const std::optional<Milliseconds> patience = proven ? supervision.patience : patience_at_start;
+      if (!error.passing() || (!proven && error.fault() == Fault::Unreachable) ||
           (patience && waited >= *patience)) {
         throw;
       }
       log::warn(fmt::format("{}; trying again in {} ms", error.cause(), delay.count()));
+      if (supervision.on_outage) supervision.on_outage(&error);
     }
     wait_readable(-1, delay);
     waited += delay;

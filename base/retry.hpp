@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "base/error.hpp"
 #include "base/wait.hpp"
 
 namespace adit {
@@ -13,6 +14,10 @@ struct Supervision {
   std::function<void()> on_up;
   /// Unset: for ever.
   std::optional<Milliseconds> patience;
+  /// Called with the fault before each wait, and with null once it has connected.
+  std::function<void(const Error*)> on_outage;
+  /// The process has been up before, so a database that cannot be reached is an outage from the start.
+  bool resumed = false;
 };
 
 /// The one place that decides retries. Runs `attempt` until it returns; it calls its argument once

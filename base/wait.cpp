@@ -14,6 +14,7 @@ namespace adit {
 namespace {
 
 std::atomic<bool> stopping = false;
+std::atomic<bool> breaking = false;
 Descriptor stop_event;
 
 void on_signal(int /*number*/) {
@@ -23,7 +24,7 @@ void on_signal(int /*number*/) {
 }  // namespace
 
 void stop_on_signals() {
-  stopping = false;
+  stopping = breaking = false;
   stop_event = Descriptor(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   struct sigaction action {};
   action.sa_handler = on_signal;
@@ -42,7 +43,20 @@ void request_stop() {
 }
 
 bool stop_requested() {
-  return stopping;
+  return stopping || breaking;
+}
+
+void request_break() {
+  breaking = true;
+  ::eventfd_write(stop_event.number(), 1);
+}
+
+bool end_break() {
+  breaking = false;
+  eventfd_t count = 0;
+  ::eventfd_read(stop_event.number(), &count);
+  if (stopping) request_stop();
+  return !stopping;
 }
 
 bool wait_readable(int descriptor, Milliseconds timeout) {

@@ -17,6 +17,11 @@ void stop_on_signals();
 void request_stop();
 bool stop_requested();
 
+/// A break is a stop that the process outlives: `stop_requested` holds until `end_break`.
+void request_break();
+/// False if a real stop has been requested, which stays so. No other thread may request a break meanwhile.
+bool end_break();
+
 /// Waits until `descriptor` (if not negative) can be read. False on timeout or a request to stop.
 bool wait_readable(int descriptor, Milliseconds timeout);
 

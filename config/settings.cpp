@@ -12,11 +12,13 @@ namespace adit {
 namespace {
 
 using Type = Setting::Type;
+using Owner = Setting::Owner;
 
 constexpr Setting settings[] = {
     {"MINE_DATABASE", Type::Database, "", "The source: `sqlite:PATH` or `postgresql://…`."},
     {"APPLY_DATABASE", Type::Database, "",
-     "The target; unset, nothing is applied. `APPLY2.APPLY_DATABASE` adds a second apply process.", "", true},
+     "The target; unset, nothing is applied. `APPLY2.APPLY_DATABASE` adds a second apply process.", "",
+     Owner::EachApply},
     {"DATA_DIR", Type::Folder, "",
      "Trail, state and logs. By default the DDC file's name with `.adit` for `.ddc`."},
     {"CSV_DIR", Type::Folder, "", "Where mine writes CSV files; unset, it writes none."},
@@ -29,18 +31,14 @@ constexpr Setting settings[] = {
     {"TRAIL_MAX_SIZE", Type::Size, "20GB",
      "Mine waits for its readers, and the source keeps its log, while the full trail files hold this much."},
     {"LOCK_WAIT", Type::Duration, "30s",
-     "How long PREPARE and UNPREPARE keep trying for a lock on the source."},
+     "How long PREPARE and UNPREPARE keep trying for a lock on the source.", "", Owner::Console},
+    {"LOG_LEVEL", Type::Word, "INFO",
+     "What a process logs: `ERROR`, `WARNING`, `INFO` or `DEBUG`. `MINE.LOG_LEVEL` sets it for one process.",
+     "ERROR, WARNING, INFO, DEBUG", Owner::AnyProcess},
+    {"LOG_FILE_SIZE", Type::Size, "20MB", "A process starts a new log file at this size.", "",
+     Owner::AnyProcess},
+    {"LOG_FILE_COUNT", Type::Count, "5", "How many log files each process keeps.", "", Owner::AnyProcess},
 };
-
-const Setting& setting_of(std::string_view key) {
-  const std::string name = upper(key.substr(key.find('.') + 1));
-  const auto* found = std::ranges::find(settings, name, &Setting::name);
-  if (found != std::end(settings)) return *found;
-  std::vector<std::string> names;
-  for (const Setting& setting : settings) names.emplace_back(setting.name);
-  throw Error(Fault::Syntax, "there is no setting " + name,
-              suggestion(name, names) + "SHOW ALL lists the settings");
-}
 
 struct Unit {
   std::string_view name;
@@ -57,7 +55,7 @@ int64_t quantity(const std::string& key, const std::string& text, std::initializ
       return *number * unit.factor;
     }
   }
-  throw Error(Fault::BadSetting, fmt::format("{} cannot be '{}'", key, text),
+  throw Error(Fault::BadSetting, fmt::format("{} cannot be '{}'", key, mask_secrets(text)),
               fmt::format("write a whole number up to 1000000 and a unit, such as {}", example));
 }
 
@@ -67,13 +65,26 @@ std::span<const Setting> all_settings() {
   return settings;
 }
 
+const Setting& setting_of(std::string_view key) {
+  const std::string name = upper(key.substr(key.find('.') + 1));
+  const auto* found = std::ranges::find(settings, name, &Setting::name);
+  if (found != std::end(settings)) return *found;
+  std::vector<std::string> names;
+  for (const Setting& setting : settings) names.emplace_back(setting.name);
+  throw Error(Fault::Syntax, "there is no setting " + name,
+              suggestion(name, names) + "SHOW ALL lists the settings");
+}
+
 std::string setting_key(std::string_view process, std::string_view name) {
   const Setting& setting = setting_of(name);
   const std::string owner = upper(process);
-  if (owner.empty() || owner == "*" || owner == "APPLY" || (owner == "MINE" && !setting.per_apply)) {
+  if (setting.owner == Owner::AnyProcess && (owner == "MINE" || owner == "APPLY"))
+    return fmt::format("{}.{}", owner, setting.name);
+  if (owner.empty() || owner == "*" || owner == "APPLY" ||
+      (owner == "MINE" && setting.owner != Owner::EachApply)) {
     return std::string(setting.name);
   }
-  if (!setting.per_apply) {
+  if (setting.owner != Owner::EachApply && setting.owner != Owner::AnyProcess) {
     throw Error(Fault::Syntax, fmt::format("{} has one value for the whole pipeline", setting.name),
                 fmt::format("leave out '{}.'", process));
   }
@@ -99,10 +110,10 @@ void Settings::set(const std::string& key, const std::string& value) {
     changed.size(key);
   } else if (setting.type == Type::Duration) {
     changed.duration(key);
-  } else if (setting.type == Type::Word &&
-             fmt::format(", {}, ", setting.words).find(", " + upper(value) + ", ") == std::string::npos) {
-    throw Error(Fault::BadSetting, fmt::format("{} cannot be '{}'", key, value),
-                fmt::format("use {}", setting.words));
+  } else if (setting.type == Type::Word) {
+    changed.word(key);
+  } else if (setting.type == Type::Count) {
+    changed.count(key);
   }
   *this = std::move(changed);
 }
@@ -167,6 +178,38 @@ Milliseconds Settings::duration(const std::string& key) const {
   return Milliseconds(quantity(key, value(key),
                                {{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}},
                                "200ms, 30s, 5m or 2h"));
+}
+
+std::string Settings::word(const std::string& key) const {
+  std::string text = upper(value(key));
+  const std::string_view words = setting_of(key).words;
+  if (text.find(',') == std::string::npos &&
+      fmt::format(", {}, ", words).find(", " + text + ", ") != std::string::npos)
+    return text;
+  throw Error(Fault::BadSetting, fmt::format("{} cannot be '{}'", key, mask_secrets(value(key))),
+              fmt::format("use {}", words));
+}
+
+uint64_t Settings::count(const std::string& key) const {
+  const int64_t number = to_integer(value(key)).value_or(0);
+  if (number >= 1 && number <= 1000) return number;
+  throw Error(Fault::BadSetting, fmt::format("{} cannot be '{}'", key, mask_secrets(value(key))),
+              "write a whole number from 1 to 1000");
+}
+
+std::string Settings::key_for(const std::string& process, const std::string& name) const {
+  const std::string own = setting_key(process, name);
+  return has(own) ? own : name;
+}
+
+std::string Settings::fingerprint(const std::string& process) const {
+  const bool mines = process == "MINE";
+  std::string text = mines ? join(applies(), " ") : "";
+  for (const Setting& setting : settings) {
+    if (setting.owner == (mines ? Owner::Mine : Owner::EachApply))
+      text.append("\n").append(unexpanded(setting_key(process, setting.name)));
+  }
+  return text;
 }
 
 std::vector<std::string> Settings::applies() const {

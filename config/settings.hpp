@@ -14,7 +14,16 @@
 namespace adit {
 
 struct Setting {
-  enum class Type { Database, Folder, Size, Duration, Word };
+  enum class Type { Database, Folder, Size, Duration, Word, Count };
+  /// Who uses it, and so who has to take up a new value.
+  enum class Owner {
+    Mine,
+    /// Each apply process has a value of its own.
+    EachApply,
+    /// A process may have a value of its own, and otherwise has the common one.
+    AnyProcess,
+    Console,
+  };
 
   std::string_view name;
   Type type;
@@ -22,14 +31,19 @@ struct Setting {
   std::string_view meaning;
   /// For a word, the ones allowed, with ", " between them.
   std::string_view words = {};
-  /// Whether each apply process has a value of its own.
-  bool per_apply = false;
+  Owner owner = Owner::Mine;
 };
 
 /// The one table of settings: it drives SET, SHOW, HELP and the reference page.
 std::span<const Setting> all_settings();
 
-/// The key of `[process.]NAME` as typed: the bare name, or `APPLY2.NAME` for a further apply process.
+/// Throws if there is no such setting.
+const Setting& setting_of(std::string_view key);
+
+/// Values by key that win over those of the DDC file. An empty one stands for the default.
+using Overrides = std::map<std::string, std::string>;
+
+/// The key of `[process.]NAME` as typed: the bare name, or `APPLY2.NAME` for a process's own value.
 /// Throws if there is no such setting or process.
 std::string setting_key(std::string_view process, std::string_view name);
 
@@ -51,6 +65,13 @@ class Settings {
   Path folder(const std::string& key) const;
   uint64_t size(const std::string& key) const;
   Milliseconds duration(const std::string& key) const;
+  /// In upper case.
+  std::string word(const std::string& key) const;
+  uint64_t count(const std::string& key) const;
+  /// The key that holds for a process: its own if that is set, or else `name`.
+  std::string key_for(const std::string& process, const std::string& name) const;
+  /// Differs between two settings if the process has to begin its work anew to go from one to the other.
+  std::string fingerprint(const std::string& process) const;
 
   const Path& ddc_file() const { return ddc_file_; }
   Path data_dir() const { return folder("DATA_DIR"); }

@@ -1,7 +1,7 @@
 adit_library(console
   SOURCES commands.cpp conflict_commands.cpp ddc_file.cpp ddl_commands.cpp directives.cpp help_commands.cpp
-          process.cpp process_commands.cpp reload_commands.cpp session.cpp setting_commands.cpp source_view.cpp
-          status_commands.cpp sync.cpp table_commands.cpp words.cpp
+          input.cpp process.cpp process_commands.cpp reload_commands.cpp report.cpp session.cpp
+          setting_commands.cpp source_view.cpp status_commands.cpp sync.cpp table_commands.cpp words.cpp
   PUBLIC adit_mine adit_apply)
 
 add_executable(adit main.cpp)

@@ -34,6 +34,7 @@ Action parse_command(Words& words) {
   words.set_usage("write " + command.syntax());
   Action action = command.parse(words);
   words.finish();
+  action.command = name;
   return action;
 }
 

@@ -15,6 +15,8 @@ struct Action {
   std::function<void(Session&)> run;
   /// What the line means in a DDC file, if anything.
   Directive directive;
+  /// The command's name, which `parse_command` fills in.
+  std::string command;
 };
 
 struct Command {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "apply/conflicts.hpp"
 #include "base/text.hpp"
@@ -24,15 +25,28 @@ void for_each_target(const Settings& settings, const Visit& visit) {
 
 void list(Session& session) {
   size_t waiting = 0;
+  Report& report = session.report();
+  report.put("conflicts", Json::array());
   for_each_target(session.config().settings, [&](const std::string& apply, Conflicts& conflicts) {
     for (const Conflict& conflict : conflicts.all()) {
-      fmt::print("{} {} {}, change {} of commit SCN {}, on {}: {}\n", conflict.id,
-                 conflict.resolution.empty() ? "WAITING" : conflict.resolution, conflict.table.text(),
-                 conflict.change.second, conflict.change.first, apply, conflict.detail);
+      const std::string state = conflict.resolution.empty() ? "WAITING" : conflict.resolution;
+      report.row("conflicts",
+                 {{"id", conflict.id},
+                  {"state", state},
+                  {"schema", conflict.table.schema},
+                  {"table", conflict.table.table},
+                  {"commit_scn", conflict.change.first},
+                  {"change_seq", conflict.change.second},
+                  {"process", apply},
+                  {"detail", conflict.detail}},
+                 fmt::format("{} {} {}, change {} of commit SCN {}, on {}: {}", conflict.id, state,
+                             conflict.table.text(), conflict.change.second, conflict.change.first, apply,
+                             conflict.detail));
       waiting += conflict.resolution.empty() ? 1 : 0;
     }
   });
-  fmt::print("{} waiting.\n", waiting);
+  report.put("waiting", waiting);
+  report.print(fmt::format("{} waiting.\n", waiting));
 }
 
 void resolve(Session& session, int64_t id, const std::string& resolution, const std::string& process) {
@@ -55,9 +69,9 @@ void resolve(Session& session, int64_t id, const std::string& resolution, const 
   for_each_target(settings, [&](const std::string& apply, Conflicts& conflicts) {
     if (std::ranges::count(owners, apply) > 0) conflicts.resolve(id, resolution);
   });
-  fmt::print("Apply's next start {}.\n", resolution == "RETRY"
-                                             ? "tries the change again"
-                                             : "passes the change over; its row stays in adit_conflicts");
+  log::info(fmt::format("Apply's next start {}.",
+                        resolution == "RETRY" ? "tries the change again"
+                                              : "passes the change over; its row stays in adit_conflicts"));
 }
 
 Action parse_resolve(Words& words) {

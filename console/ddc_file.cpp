@@ -21,7 +21,7 @@ auto line_of(Predicate predicate) {
 
 }  // namespace
 
-DdcFile::DdcFile(Path path) : path_(std::move(path)) {
+DdcFile::DdcFile(Path path, Overrides memory) : path_(std::move(path)), memory_(std::move(memory)) {
   if (std::filesystem::is_regular_file(path_) && std::filesystem::file_size(path_) > largest_file) {
     throw Error(Fault::Limit, path_.string() + " is larger than 16 MB", "name a DDC file with --ddcfile");
   }
@@ -53,10 +53,12 @@ Config DdcFile::config() const {
       config.selections.push_back(*selection);
     if (const auto* rule = std::get_if<AuditRule>(&line.directive)) config.audit_rules.push_back(*rule);
   }
+  for (const auto& [key, value] : memory_) config.settings.set(key, value);
   return config;
 }
 
 void DdcFile::put(const Assignment& assignment) {
+  memory_.erase(assignment.key);
   const auto same = line_of<Assignment>([&](const Assignment& other) { return other.key == assignment.key; });
   assignment.value.empty() ? remove(same) : replace(same, assignment);
 }

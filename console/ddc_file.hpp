@@ -12,8 +12,9 @@ namespace adit {
 /// every comment, the line ends and a byte-order mark.
 class DdcFile {
  public:
-  /// A file that does not exist is empty. Errors name the line. `path` is absolute.
-  explicit DdcFile(Path path);
+  /// A file that does not exist is empty. Errors name the line. `path` is absolute. `memory` is laid
+  /// over its settings, and never saved.
+  explicit DdcFile(Path path, Overrides memory = {});
 
   Config config() const;
   /// The lines, by number, that hold commands which loading does not run.
@@ -39,6 +40,7 @@ class DdcFile {
   void remove(const Match& match);
 
   Path path_;
+  Overrides memory_;
   std::string start_;
   std::string line_end_ = "\n";
   std::vector<Line> lines_;

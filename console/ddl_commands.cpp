@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "apply/ledger.hpp"
 #include "apply/stage_tables.hpp"
@@ -67,7 +68,8 @@ std::string script(const Request& request, const std::vector<Table>& tables, con
 void run_on_target(const Request& request, const std::vector<Table>& tables, const TableName& scope,
                    const Settings& settings, const std::string& apply, const std::string& pipeline) {
   if (running_process(settings, apply)) {
-    if (request.create) return fmt::print("{} is running, and creates missing stage tables itself.\n", apply);
+    if (request.create)
+      return log::info(fmt::format("{} is running, and creates missing stage tables itself.", apply));
     throw Error(Fault::Process, apply + " is running", "run SHUTDOWN APPLY first");
   }
   const std::unique_ptr<Target> target = open_target(settings.target(apply));
@@ -78,9 +80,9 @@ void run_on_target(const Request& request, const std::vector<Table>& tables, con
     if (!within(table.prepared_as, scope)) continue;
     if (!request.create) {
       if (!stage_tables.drop(table.prepared_as))
-        fmt::print("{} has no stage table of this pipeline.\n", table.prepared_as.text());
+        log::info(fmt::format("{} has no stage table of this pipeline.", table.prepared_as.text()));
     } else if (const Layout* layout = stage_tables.existing(table.prepared_as)) {
-      fmt::print("The stage table {} exists.\n", target->dialect().sql_name(layout->name));
+      log::info(fmt::format("The stage table {} exists.", target->dialect().sql_name(layout->name)));
     } else {
       stage_tables.provide(table);
     }
@@ -114,7 +116,8 @@ void run(Session& session, Request request) {
   if (request.dialect.empty())
     request.dialect = applies.empty() ? settings.source().engine : settings.target(applies.front()).engine;
   const std::string text = script(request, tables, scope, Dialect::named(request.dialect));
-  if (request.mode == "PRINT") return fmt::print("{}", text);
+  session.report().put("sql", text);
+  if (request.mode == "PRINT") return session.report().print(text);
   const Path path = (settings.ddc_file().parent_path() / request.path).lexically_normal();
   // Checked by content, so that a slip never overwrites a database or the DDC file.
   if (const std::optional<File> present = File::open_if_present(path)) {
@@ -124,7 +127,7 @@ void run(Session& session, Request request) {
       throw Error(Fault::File, path.string() + " is not a script", "name another file");
   }
   replace_file(path, text);
-  fmt::print("Wrote {}.\n", path.string());
+  log::info(fmt::format("Wrote {}.", path.string()));
 }
 
 Action parse(Words& words) {

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "console/commands.hpp"
 #include "console/session.hpp"
 
@@ -18,15 +20,19 @@ std::string wrapped(std::string_view text, const std::string& indent) {
   return lines;
 }
 
-void print_help(const std::string& topic) {
-  for (const Command& command : all_commands()) {
-    if (topic.empty()) {
-      fmt::print("{:<18}{}\n", command.name, command.help.substr(0, command.help.find('.') + 1));
-    } else if ((command.name + " ").starts_with(topic + " ")) {
-      fmt::print("{}\n\n{}\n", command.syntax(), wrapped(command.help, "  "));
-    }
+void print_help(Report& report, const std::string& topic) {
+  if (topic == "MARKDOWN") {
+    report.put("markdown", reference_page());
+    return report.print(reference_page());
   }
-  if (topic.empty()) fmt::print("\nHELP followed by a command explains it. SHOW ALL lists the settings.\n");
+  for (const Command& command : all_commands()) {
+    if (!topic.empty() && !(command.name + " ").starts_with(topic + " ")) continue;
+    report.row("commands", {{"name", command.name}, {"syntax", command.syntax()}, {"help", command.help}},
+               topic.empty()
+                   ? fmt::format("{:<18}{}", command.name, command.help.substr(0, command.help.find('.') + 1))
+                   : fmt::format("{}\n\n{}", command.syntax(), wrapped(command.help, "  ")));
+  }
+  if (topic.empty()) report.print("\nHELP followed by a command explains it. SHOW ALL lists the settings.\n");
 }
 
 Action parse_help(Words& words) {
@@ -38,8 +44,7 @@ Action parse_help(Words& words) {
     if (command.name.starts_with(topic + " ") && words.accept(command.name.substr(topic.size() + 1)))
       topic = command.name;
   }
-  return {
-      [topic](Session&) { topic == "MARKDOWN" ? fmt::print("{}", reference_page()) : print_help(topic); }};
+  return {[topic](Session& session) { print_help(session.report(), topic); }};
 }
 
 Action parse_exit(Words& /*words*/) {
@@ -49,10 +54,19 @@ Action parse_exit(Words& /*words*/) {
 }  // namespace
 
 std::vector<Command> help_commands() {
-  return {{"HELP", "[command]",
-           "Lists the commands, or explains one. `HELP MARKDOWN` prints the reference page.", parse_help},
-          {"EXIT", "", "Leaves the prompt, or ends a script. Processes in the background go on.", parse_exit},
-          {"QUIT", "", "The same as EXIT.", parse_exit}};
+  return {
+      {"HELP", "[command]", "Lists the commands, or explains one. `HELP MARKDOWN` prints the reference page.",
+       parse_help},
+      {"READ", "file",
+       "Runs the commands in a file, and stops at the first error. A relative path counts from the working "
+       "folder or, within a file, from that file's. Files nest up to 16 deep.",
+       [](Words& words) -> Action {
+         return {[name = words.value("the file's path")](Session& session) { session.read(name); }};
+       }},
+      {"EXIT", "",
+       "Leaves the prompt, or ends a script or a file that is being read. Processes in the background go on.",
+       parse_exit},
+      {"QUIT", "", "The same as EXIT.", parse_exit}};
 }
 
 std::string reference_page() {

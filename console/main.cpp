@@ -1,21 +1,26 @@
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <csignal>
-#include <iostream>
 
 #include "console/session.hpp"
 
 namespace {
 
-int run(int count, char** arguments) {
+int run(int count, char** arguments, adit::Style& style) {
   CLI::App app("Adit captures a database's changes into stage tables and CSV files.", "adit");
   std::string ddc_file = "adit.ddc";
   bool daemon = false;
   app.add_option("--ddcfile", ddc_file, "The pipeline's DDC file (default: adit.ddc)")->type_name("FILE");
+  const auto choose = [&style](adit::Style chosen) {
+    return [&style, chosen] { style = std::max(style, chosen); };
+  };
+  app.add_flag_callback("--json", choose(adit::Style::Document),
+                        "Prints each command's result as one line of JSON")
+      ->trigger_on_parse();
+  app.add_flag_callback("--silent", choose(adit::Style::Silent), "Prints only results, warnings and errors");
   app.add_flag("--daemon", daemon, "START returns once the process is up in the background");
   app.set_version_flag("--version", "adit " ADIT_VERSION);
   app.prefix_command();
@@ -39,19 +44,19 @@ int run(int count, char** arguments) {
   // A closed socket or pipe, or a file size limit, is then an error to report rather than a death.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  adit::Session session(ddc_file, daemon);
+  adit::Session session(ddc_file, daemon, style);
   if (!line.empty()) return session.run_line(line);
-  return ::isatty(STDIN_FILENO) != 0 ? session.run_prompt() : session.run_script(std::cin);
+  return ::isatty(STDIN_FILENO) != 0 ? session.run_prompt() : session.run_script();
 }
 
 }  // namespace
 
 int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): only if reporting fails too
+  adit::Style style = adit::Style::Text;
   try {
-    return run(count, arguments);
+    return run(count, arguments, style);
   } catch (const std::exception& failure) {
     const adit::Error error = adit::Error::from(failure);
-    fmt::print(stderr, "{}\n", error.what());
-    return error.exit_status();
+    return adit::Report(style).finish(&error);
   }
 }

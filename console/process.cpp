@@ -100,7 +100,7 @@ bool shut_down(const Settings& settings, const std::string& name) {
     throw Error(Fault::Process, name + " belongs to another user, container or machine", "stop it there");
   }
   while (running_process(settings, name) == pid) pause_or_give_up(Milliseconds(10));
-  fmt::print("{} has stopped.\n", name);
+  log::info(fmt::format("{} has stopped.", name));
   return true;
 }
 
@@ -108,7 +108,9 @@ void become(const Settings& settings, const Process& process, const Supervision&
   make_folders(settings.data_dir() / "run");
   const std::optional<FileLock> lock = FileLock::try_for(lock_path(settings, process.name));
   if (!lock) throw already_running(settings, process.name);
-  log::to_file(settings.data_dir() / "log" / (lower(process.name) + ".log"), process.name, chatty);
+  log::to_file(
+      settings.data_dir() / "log" / (lower(process.name) + ".log"), process.name, chatty,
+      {settings.word("LOG_LEVEL"), settings.size("LOG_FILE_SIZE"), settings.count("LOG_FILE_COUNT")});
   try {
     process.work(supervision);
   } catch (const std::exception& failure) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <nlohmann/json.hpp>
 
 #include "config/registry.hpp"
 #include "console/commands.hpp"
@@ -19,8 +20,9 @@ void start_in_background(const Settings& settings, const std::vector<Process>& p
       pause_or_give_up({});
     }
     if (child.failure()) throw Error(*child.failure());
-    fmt::print("{} is running, as process {}. Its log is in {}.\n", process.name,
-               running_process(settings, process.name).value_or(0), (settings.data_dir() / "log").string());
+    log::info(fmt::format("{} is running, as process {}. Its log is in {}.", process.name,
+                          running_process(settings, process.name).value_or(0),
+                          (settings.data_dir() / "log").string()));
   }
 }
 
@@ -62,7 +64,7 @@ void stop(Session& session, const std::string& which) {
   for (const std::string& name : running_processes(settings)) {
     if (which == "ALL" || name.starts_with(which)) any = shut_down(settings, name) || any;
   }
-  if (!any) fmt::print("{} running.\n", which == "ALL" ? "Nothing is" : which + " is not");
+  if (!any) log::info(fmt::format("{} running.", which == "ALL" ? "Nothing is" : which + " is not"));
 }
 
 void catch_up(Session& session, const std::string& which) {
@@ -77,8 +79,9 @@ void catch_up(Session& session, const std::string& which) {
   mines ? prepare_for_mine(session) : prepare_for_apply(session);
   const Scn scn =
       sync(session, {mines ? std::optional(MineJob::Until::CaughtUp) : std::nullopt, which != "MINE"});
-  fmt::print("{}\n", scn == 0 ? "In sync; there has been no change yet."
-                              : fmt::format("In sync, up to commit SCN {}.", scn));
+  session.report().put("commit_scn", scn);
+  log::info(scn == 0 ? "In sync; there has been no change yet."
+                     : fmt::format("In sync, up to commit SCN {}.", scn));
 }
 
 }  // namespace

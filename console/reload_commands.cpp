@@ -25,7 +25,7 @@ void reload(Session& session, Subject subject) {
     throw refusal_of(*table);
   const FileLock lock = view.registry_file.lock();
   reconcile(config, *view.source, view.registry_file, {.scope = scope, .reload = true});
-  fmt::print("Mine will reload {}.\n", subject.text());
+  log::info(fmt::format("Mine will reload {}.", subject.text()));
 }
 
 /// The highest commit SCN that any output has. A new trail must stay above it.
@@ -65,11 +65,13 @@ void reload_all(Session& session) {
   const Path aside = settings.data_dir() / fmt::format("trail-before-{}", registry.start.log);
   if (!delivered && std::filesystem::exists(folder.root())) {
     rename_file(folder.root(), aside);
-    fmt::print("The old trail is kept in {}; delete it when you no longer need it.\n", aside.string());
+    log::info(
+        fmt::format("The old trail is kept in {}; delete it when you no longer need it.", aside.string()));
   }
   std::filesystem::remove_all(folder.root());
   trail::Writer(folder, settings.size("TRAIL_FILE_SIZE")).restart_above(floor);
-  fmt::print("Capture starts again at SCN {}. SYNC or START reloads every table.\n", registry.start.log);
+  log::info(
+      fmt::format("Capture starts again at SCN {}. SYNC or START reloads every table.", registry.start.log));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "console/commands.hpp"
@@ -41,13 +43,14 @@ void set(Session& session, const Assignment& assignment) {
 }
 
 void show(Session& session, const std::string& word) {
-  bool found = false;
+  Json found = Json::object();
   for (const auto& [key, value] : session.config().settings.shown()) {
     if (word != "ALL" && key.find(word) == std::string::npos) continue;
-    fmt::print("{} ={}{}\n", key, value.empty() ? "" : " ", value);
-    found = true;
+    session.report().print(fmt::format("{} ={}{}\n", key, value.empty() ? "" : " ", value));
+    found[key] = value;
   }
-  if (!found)
+  session.report().put("settings", found);
+  if (found.empty())
     throw Error(Fault::BadSetting, "no setting's name contains " + mask_secrets(word),
                 "SHOW ALL lists the settings");
 }

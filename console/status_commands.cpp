@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "console/commands.hpp"
@@ -51,6 +52,9 @@ void list_prepare(Session& session) {
       Dialect::named(applies.empty() ? "postgresql" : settings.target(applies.front()).engine);
 
   size_t count = 0;
+  Report& report = session.report();
+  report.put("tables", Json::array());
+  report.put("pending", Json::array());
   for (const Layout& layout : plan_layouts(active_tables(registry), dialect)) {
     const CapturedTable& entry = *registry.find(layout.table);
     const auto defined = tail.tables.find(layout.table);
@@ -60,18 +64,26 @@ void list_prepare(Session& session) {
     if (defined != tail.tables.end() && defined->second.name != layout.prepared_as) {
       notes += fmt::format("{}now named {}", notes.empty() ? "" : "; ", defined->second.name.text());
     }
-    fmt::print("{} {}from SCN {} ({}){}\n", layout.prepared_as.text(),
-               applies.empty() ? "" : "-> " + dialect.sql_name(layout.name) + " ", entry.from,
-               options_of(entry.table.rules), notes.empty() ? "" : ": " + notes);
+    report.row("tables",
+               {{"schema", layout.prepared_as.schema},
+                {"table", layout.prepared_as.table},
+                {"stage_table", applies.empty() ? Json() : Json(dialect.sql_name(layout.name))},
+                {"from_scn", entry.from},
+                {"options", options_of(entry.table.rules)},
+                {"notes", notes}},
+               fmt::format("{} {}from SCN {} ({}){}", layout.prepared_as.text(),
+                           applies.empty() ? "" : "-> " + dialect.sql_name(layout.name) + " ", entry.from,
+                           options_of(entry.table.rules), notes.empty() ? "" : ": " + notes));
     ++count;
   }
   for (const Selection& line : config.selections) {
     const std::optional<TableName> name = names.find(line.subject);
     if (!line.prepare || (name && (registry.scope.contains(*name) || !rules.prepares(*name)))) continue;
-    fmt::print("{} {}will be prepared at mine's next start\n", line.subject.text(),
-               line.subject.is_schema() ? "(schema) " : "");
+    report.row("pending", line.subject.text(),
+               fmt::format("{} {}will be prepared at mine's next start", line.subject.text(),
+                           line.subject.is_schema() ? "(schema) " : ""));
   }
-  fmt::print("{} {} prepared.\n", count, count == 1 ? "table" : "tables");
+  report.print(fmt::format("{} {} prepared.\n", count, count == 1 ? "table" : "tables"));
 }
 
 void list_status(Session& session) {
@@ -81,16 +93,16 @@ void list_status(Session& session) {
   const auto print = [&](const std::string& name, const Path& status) {
     const trail::Progress progress = trail::known_progress(status);
     const bool waits = name != mine_process && trail::waits_for_load(folder, progress);
-    fmt::print("{} IS {}. Currently at file {} and SCN {}{}.\n", name,
-               running_process(settings, name) ? "running" : "stopped", progress.place.file,
-               progress.commit_scn, waits ? ", where later commits wait behind a load" : "");
+    log::info(fmt::format("{} IS {}. Currently at file {} and SCN {}{}.", name,
+                          running_process(settings, name) ? "running" : "stopped", progress.place.file,
+                          progress.commit_scn, waits ? ", where later commits wait behind a load" : ""));
   };
   print(mine_process, folder.mine_status());
   for (const std::string& name : settings.applies()) print(name, folder.reader_status(name));
   const trail::Tail tail = trail::find_tail(folder);
   for (const CapturedTable& entry : registry.tables) {
     const std::string trouble = entry.active() ? trouble_of(entry, tail) : "";
-    if (!trouble.empty()) fmt::print("{}: {}.\n", entry.table.prepared_as.text(), trouble);
+    if (!trouble.empty()) log::info(fmt::format("{}: {}.", entry.table.prepared_as.text(), trouble));
   }
 }
 

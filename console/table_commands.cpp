@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/log.hpp"
 #include "console/commands.hpp"
@@ -17,7 +18,7 @@ void prepare_offline(Session& session, const Selection& selection) {
   DdcFile ddc = session.ddc();
   ddc.put(selection, prepared_names(ddc.config(), RegistryFile(ddc.config().settings).load()));
   ddc.save();
-  fmt::print("{} will be prepared at mine's next start.\n", selection.subject.text());
+  log::info(fmt::format("{} will be prepared at mine's next start.", selection.subject.text()));
 }
 
 void prepare(Session& session, Selection selection) {
@@ -36,18 +37,23 @@ void prepare(Session& session, Selection selection) {
   const Registry registry = reconcile(ddc.config(), *view.source, view.registry_file, {.scope = scope});
   ddc.save();
 
-  bool any = false;
+  Json tables = Json::array();
   for (const CapturedTable& entry : registry.tables) {
     if (!entry.active() || !within(entry.table.prepared_as, scope)) continue;
     const CapturedTable* before = view.registry.find(entry.table.id);
     const bool loads = entry.load_requests > (before != nullptr ? before->load_requests : 0);
-    fmt::print("{} {}; changes flow from SCN {}{}.\n", entry.table.prepared_as.text(),
-               before != nullptr ? "was already prepared" : "is prepared", entry.from,
-               loads ? ", and mine will load its rows" : "");
-    any = true;
+    log::info(fmt::format("{} {}; changes flow from SCN {}{}.", entry.table.prepared_as.text(),
+                          before != nullptr ? "was already prepared" : "is prepared", entry.from,
+                          loads ? ", and mine will load its rows" : ""));
+    tables.push_back({{"schema", entry.table.prepared_as.schema},
+                      {"table", entry.table.prepared_as.table},
+                      {"from_scn", entry.from},
+                      {"load", loads}});
   }
-  if (!any)
-    fmt::print("{} is prepared; mine takes in new tables as it finds them.\n", selection.subject.text());
+  session.report().put("tables", tables);
+  if (tables.empty())
+    log::info(
+        fmt::format("{} is prepared; mine takes in new tables as it finds them.", selection.subject.text()));
 }
 
 /// Lets mine read what is left in the source's log, which is about to be released.
@@ -116,7 +122,7 @@ void unprepare_all(Session& session, const Selection& selection) {
   DdcFile ddc = session.ddc();
   ddc.put(selection, NameIndex());
   ddc.save();
-  fmt::print("Nothing is prepared now. Stage tables, CSV files and the trail stay as they are.\n");
+  log::info("Nothing is prepared now. Stage tables, CSV files and the trail stay as they are.");
 }
 
 void unprepare(Session& session, Selection selection) {
@@ -155,7 +161,7 @@ void unprepare(Session& session, Selection selection) {
     }
     ddc.save();
   }
-  fmt::print("{} is not prepared now.\n", selection.subject.text());
+  log::info(fmt::format("{} is not prepared now.", selection.subject.text()));
 }
 
 /// A rule may come before its table's PREPARE, so a name that is not prepared is looked for in the source.

@@ -46,20 +46,28 @@ std::string mention(const std::string& word) {
 
 }  // namespace
 
+std::string_view without_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+void require_short_line(std::string_view line) {
+  if (line.size() > longest_line)
+    throw Error(Fault::Syntax, "a line is longer than 64 KB", "write one command on each line");
+}
+
 std::vector<std::string> split_lines(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_mark(text);
   std::vector<std::string> lines;
   while (!text.empty()) {
     const size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    lines.emplace_back(text.substr(0, end));
+    lines.emplace_back(without_mark(text.substr(0, end)));
     text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
   }
   return lines;
 }
 
 Words::Words(std::string_view line) {
-  if (line.size() > longest_line)
-    throw Error(Fault::Syntax, "a line is longer than 64 KB", "write one command on each line");
+  require_short_line(line);
   size_t end = 0;
   for (size_t at = skip_spaces(line, 0); at < line.size(); at = skip_spaces(line, end)) {
     if (line[at] == '#') {

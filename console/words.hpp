@@ -10,7 +10,13 @@
 
 namespace adit {
 
-/// A text's lines without their ends, which may be LF, CRLF or CR, and without a byte-order mark.
+/// `text` less a byte-order mark at its start.
+std::string_view without_mark(std::string_view text);
+/// Throws if it is longer than a line may be.
+void require_short_line(std::string_view line);
+
+/// A text's lines without their ends, which may be LF, CRLF or CR, and without byte-order marks, which files
+/// that were joined have in their middle too.
 std::vector<std::string> split_lines(std::string_view text);
 
 /// One line of the console's language, read word by word. Every mismatch throws a syntax error, and none

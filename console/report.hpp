@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+namespace adit {
+
+using Json = nlohmann::json;
+
+enum class Style {
+  Text,
+  /// Text without remarks.
+  Silent,
+  /// One JSON document on one line for each command.
+  Document,
+};
+
+/// What one command has to say. Nothing else writes to standard output.
+///
+/// A result is given twice, as text and as data, and the style picks one. A remark on what was done is a
+/// `log::info`, from any depth: while a report lives, it takes those and the warnings.
+class Report : log::Listener {
+ public:
+  explicit Report(Style style);
+  Report(const Report&) = delete;
+  Report& operator=(const Report&) = delete;
+  ~Report() override;
+
+  /// The text of a result, with its line ends.
+  void print(const std::string& text) const;
+  /// A field of the document. Give a list as an empty array first, so that it is there without rows too.
+  void put(const std::string& field, Json value);
+  /// An element of the list `field`, and the line that shows it.
+  void row(const std::string& field, Json element, const std::string& line);
+
+  /// Prints the error, if any, on standard error, and the document. Returns the exit status.
+  int finish(const Error* error);
+
+ private:
+  void hear(bool warning, const std::string& message) override;
+
+  Style style_;
+  std::unique_ptr<Json> document_;
+  log::Listener* outer_;
+};
+
+/// On one line, with U+FFFD for bytes that are not UTF-8, as a path's may be.
+std::string json_line(const Json& document);
+
+}  // namespace adit
