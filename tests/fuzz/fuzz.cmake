@@ -1,20 +1,26 @@
-# The fuzz targets are always compiled, so that they keep up with the code. To run them, configure with
-#   -DADIT_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link,address,undefined
+# The fuzz targets are always compiled, so that they keep up with the code. The preset `fuzz` links them.
 option(ADIT_FUZZ "Link the libFuzzer programs" OFF)
 
 set(fuzz_targets trail record pgoutput command)
 set(fuzz_libraries adit_trail adit_trail adit_mine adit_console)
 
-add_library(adit_fuzz_objects OBJECT)
-set_target_properties(adit_fuzz_objects PROPERTIES UNITY_BUILD OFF)
+add_library(adit_fuzz_objects OBJECT fuzz/seeds.cpp)
 target_link_libraries(adit_fuzz_objects PRIVATE ${fuzz_libraries})
+# Each target defines this function, so within one unit it needs another name in each.
+set_target_properties(adit_fuzz_objects PROPERTIES UNITY_BUILD_UNIQUE_ID LLVMFuzzerTestOneInput)
+
+if(ADIT_FUZZ)
+  add_executable(fuzz_seeds fuzz/seeds.cpp)
+  target_link_libraries(fuzz_seeds PRIVATE adit_console)
+  add_custom_target(fuzzers DEPENDS fuzz_seeds)
+endif()
 
 foreach(target library IN ZIP_LISTS fuzz_targets fuzz_libraries)
-  set(source ${CMAKE_CURRENT_LIST_DIR}/${target}.cpp)
-  target_sources(adit_fuzz_objects PRIVATE ${source})
+  target_sources(adit_fuzz_objects PRIVATE fuzz/${target}.cpp)
   if(ADIT_FUZZ)
-    add_executable(fuzz_${target} ${source} ${CMAKE_CURRENT_SOURCE_DIR}/support/temp_folder.cpp)
+    add_executable(fuzz_${target} fuzz/${target}.cpp support/temp_folder.cpp)
     target_link_libraries(fuzz_${target} PRIVATE ${library})
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${target})
   endif()
 endforeach()

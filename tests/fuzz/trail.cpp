@@ -1,3 +1,7 @@
+#include <sys/inotify.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "tests/change/samples.hpp"
@@ -57,6 +61,12 @@ void read_trail(const Folder& folder) {
 
 }  // namespace
 }  // namespace adit::trail
+
+// Closing an inotify instance makes the kernel wait for milliseconds, so all readers here share one.
+extern "C" int inotify_init1(int flags) noexcept {
+  static const auto shared = static_cast<int>(::syscall(SYS_inotify_init1, flags));
+  return ::dup(shared);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const adit::test::TempFolder temp;
