@@ -125,7 +125,8 @@ class Applier {
     const Registry before = std::exchange(registry_, registry_file_.load());
     std::erase_if(outputs_, [&](const auto& output) {
       return before.find(output.first) == nullptr || registry_.find(output.first) == nullptr ||
-             before.find(output.first)->table.rules != registry_.find(output.first)->table.rules;
+             before.find(output.first)->table.rules != registry_.find(output.first)->table.rules ||
+             before.find(output.first)->table.screening != registry_.find(output.first)->table.screening;
     });
   }
 

@@ -151,6 +151,7 @@ void StageTables::save(const Layout& layout, const Table& table) {
                   {pipeline_, table.name.schema, table.name.table});
   int ordinal = 0;
   for (const Column& column : table.columns) {
+    if (column.excluded) continue;
     target_.execute(
         "INSERT INTO adit_columns (pipeline, source_schema, source_table, source_column, stage_schema, "
         "stage_table, old_column, "

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "change/table.hpp"
 #include "change/value.hpp"
@@ -27,6 +28,10 @@ struct SourcePosition {
   }
 };
 
+/// Who made a change: for each audit column, in their order, the bytes of its value, or none for NULL.
+/// Empty if nothing is known.
+using Author = std::vector<std::string>;
+
 /// A committed source transaction.
 struct Transaction {
   Scn commit_scn = 0;
@@ -36,6 +41,8 @@ struct Transaction {
   std::string id;
   /// The replication origin that made it; empty for the source's own writes.
   std::string origin;
+  /// Of the change at hand; it may differ from one statement to the next.
+  Author author;
 
   bool operator==(const Transaction&) const = default;
 };

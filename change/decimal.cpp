@@ -17,8 +17,10 @@ constexpr int64_t most_whole_digits = 131'072;
 struct Special {
   uint16_t sign;
   std::string_view text;
+  /// Its place in the order, in which the finite numbers lie from -1 to 1.
+  int rank;
 };
-constexpr Special specials[] = {{0xc000, "NaN"}, {0xd000, "Infinity"}, {0xf000, "-Infinity"}};
+constexpr Special specials[] = {{0xc000, "NaN", 3}, {0xd000, "Infinity", 2}, {0xf000, "-Infinity", -2}};
 
 void require_decimal(bool sound) {
   if (!sound) throw_malformed("a decimal number is malformed or too long");
@@ -69,7 +71,38 @@ Written split(std::string_view text) {
   return number;
 }
 
+/// A decimal's bytes, without the zeros at either end of its digits.
+struct Magnitude {
+  explicit Magnitude(std::string_view bytes) {
+    Cursor cursor(bytes);
+    const size_t count = cursor.get<uint16_t>();
+    weight = cursor.get<int16_t>();
+    const auto sign = cursor.get<uint16_t>();
+    cursor.take(2);
+    constexpr std::string_view zero("\0\0", 2);
+    for (digits = cursor.take(2 * count); digits.starts_with(zero); --weight) digits.remove_prefix(2);
+    while (digits.ends_with(zero)) digits.remove_suffix(2);
+    rank = digits.empty() ? 0 : sign == negative ? -1 : 1;
+    for (const Special& special : specials) {
+      if (sign == special.sign) rank = special.rank;
+    }
+  }
+
+  /// The sign of a finite number, or a special value's rank.
+  int rank = 0;
+  int weight = 0;
+  std::string_view digits;
+};
+
 }  // namespace
+
+std::weak_ordering compare_decimals(std::string_view a, std::string_view b) {
+  Magnitude left(a);
+  Magnitude right(b);
+  if (left.rank != right.rank || (left.rank != 1 && left.rank != -1)) return left.rank <=> right.rank;
+  if (left.rank < 0) std::swap(left, right);
+  return left.weight != right.weight ? left.weight <=> right.weight : left.digits <=> right.digits;
+}
 
 void append_decimal(std::string& out, std::string_view bytes) {
   Cursor cursor(bytes);

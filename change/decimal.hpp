@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <string>
 #include <string_view>
 
@@ -13,5 +14,8 @@ void append_decimal(std::string& out, std::string_view bytes);
 
 /// Reads plain or exponent notation, `NaN`, `Infinity` or `-Infinity`.
 void append_parsed_decimal(std::string& out, std::string_view text);
+
+/// By value, so that 1.50 equals 1.5. NaN equals itself, and is greater than infinity.
+std::weak_ordering compare_decimals(std::string_view a, std::string_view b);
 
 }  // namespace adit

@@ -21,7 +21,30 @@ enum class Metadata : uint8_t {
   CommitTime,
   Changed,
   Missing,
+  SessionId,
+  SessionStart,
+  CurrentUser,
+  LoginUser,
+  ClientInfo,
+  OsUser,
+  Machine,
+  OsTerminal,
+  OsProcess,
+  OsProgram,
+  TransactionName,
 };
+
+/// The audit columns say who made a change, and from where. They are the last of the metadata.
+constexpr bool is_audit(Metadata metadata) {
+  return metadata >= Metadata::SessionId;
+}
+
+/// An audit column's place among them.
+constexpr size_t audit_place(Metadata metadata) {
+  return static_cast<size_t>(metadata) - static_cast<size_t>(Metadata::SessionId);
+}
+
+constexpr size_t audit_count = audit_place(Metadata::TransactionName) + 1;
 
 struct MetadataColumn {
   enum class Presence { Always, On, Off, WhereValuesCanLack };
@@ -35,7 +58,7 @@ struct MetadataColumn {
 };
 
 /// In the order of the stage table, which is also that of the enumeration.
-extern const std::array<MetadataColumn, 9> metadata_columns;
+extern const std::array<MetadataColumn, 20> metadata_columns;
 
 enum class UpdateImages : uint8_t { None, Old, New, Both };
 
@@ -60,6 +83,7 @@ struct StageRules {
 
   /// The column's name, or nothing if the stage table goes without it.
   std::string name_of(const MetadataColumn& column, bool values_can_lack) const;
+  bool has_audit_column() const;
 };
 
 }  // namespace adit

@@ -10,11 +10,6 @@
 namespace adit {
 namespace {
 
-const Column* find_column(const Table& table, uint32_t id) {
-  const auto found = std::ranges::find(table.columns, id, &Column::id);
-  return found == table.columns.end() ? nullptr : &*found;
-}
-
 std::string describe(const Type& type) {
   return type.native.empty() ? kind_name(type.kind) : type.native;
 }
@@ -40,17 +35,23 @@ Form form_of(Kind kind) {
   }
 }
 
+const Column* Table::column(uint32_t column_id) const {
+  const auto found = std::ranges::find(columns, column_id, &Column::id);
+  return found == columns.end() ? nullptr : &*found;
+}
+
 std::vector<std::string> describe_differences(const Table& before, const Table& after) {
   std::vector<std::string> steps;
   if (before.name != after.name) {
     steps.push_back(fmt::format("table {} renamed to {}", before.name.text(), after.name.text()));
   }
   for (const Column& column : before.columns) {
-    if (find_column(after, column.id) == nullptr)
+    if (!column.excluded && after.column(column.id) == nullptr)
       steps.push_back(fmt::format("column {} dropped", column.name));
   }
   for (const Column& column : after.columns) {
-    const Column* old = find_column(before, column.id);
+    const Column* old = before.column(column.id);
+    if (column.excluded || (old != nullptr && old->excluded)) continue;
     if (old == nullptr) {
       steps.push_back(fmt::format("column {} added, of type {}{}", column.name, describe(column.type),
                                   column.backfill ? ", default " + enquote(*column.backfill, '\'') : ""));

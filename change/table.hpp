@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "change/screening.hpp"
 #include "change/stage_rules.hpp"
 #include "change/value.hpp"
 
@@ -59,6 +60,8 @@ struct Column {
   std::optional<std::string> backfill;
   /// The source's own id for the type, which may outlive the type itself; 0 for none.
   uint64_t source_type = 0;
+  /// By the table's screening. Its cells are NULL in the trail, and no output has it.
+  bool excluded = false;
 
   bool operator==(const Column&) const = default;
 };
@@ -98,6 +101,8 @@ struct CaptureState {
   /// The load stream that is being written, if any, and the request that it will meet.
   uint32_t load_stream = 0;
   uint32_t load_request = 0;
+  /// Mine has read a change of it or begun a load, so that a new screening no longer covers all its rows.
+  bool fed = false;
 
   bool operator==(const CaptureState&) const = default;
 };
@@ -124,11 +129,16 @@ struct Table {
   uint64_t object = 0;
   std::vector<uint64_t> parts;
   uint32_t last_column = 0;
+  /// Unlike the rules, it holds only for the changes that are mined under this definition.
+  Screening screening;
 
   bool operator==(const Table&) const = default;
+  /// Null if it has none with that id.
+  const Column* column(uint32_t column_id) const;
 };
 
 /// What happened between two shapes of one table, a sentence for each step; none if nothing did.
+/// Excluded columns go unmentioned.
 std::vector<std::string> describe_differences(const Table& before, const Table& after);
 
 }  // namespace adit

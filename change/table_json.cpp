@@ -8,6 +8,12 @@
 #include "base/error.hpp"
 
 namespace adit {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RuledColumn, id, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exclusion, name, quoted, columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Filter, operation, condition, columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Screening, exclusions, filters, former_names)
+
 namespace {
 
 using nlohmann::json;
@@ -58,13 +64,17 @@ json encode_state(const CaptureState& state) {
           {"needs_reload", state.needs_reload},
           {"loaded", state.loaded},
           {"load_stream", state.load_stream},
-          {"load_request", state.load_request}};
+          {"load_request", state.load_request},
+          {"fed", state.fed}};
 }
 
 CaptureState decode_state(const json& stored) {
-  return {named<CaptureState::Phase>(phase_names, stored.at("phase")), stored.at("needs_reload").get<bool>(),
-          stored.at("loaded").get<uint32_t>(), stored.at("load_stream").get<uint32_t>(),
-          stored.at("load_request").get<uint32_t>()};
+  return {named<CaptureState::Phase>(phase_names, stored.at("phase")),
+          stored.at("needs_reload").get<bool>(),
+          stored.at("loaded").get<uint32_t>(),
+          stored.at("load_stream").get<uint32_t>(),
+          stored.at("load_request").get<uint32_t>(),
+          stored.value("fed", true)};
 }
 
 }  // namespace
@@ -97,6 +107,7 @@ void to_json(json& stored, const Table& table) {
   json columns = json::array();
   for (const Column& column : table.columns) {
     columns.push_back({{"id", column.id}, {"name", column.name}, {"type", column.type}});
+    if (column.excluded) columns.back()["excluded"] = true;
     if (column.key) columns.back()["key"] = true;
     if (column.backfill) columns.back()["backfill"] = *column.backfill;
     if (column.source_type != 0) columns.back()["source_type"] = column.source_type;
@@ -113,6 +124,7 @@ void to_json(json& stored, const Table& table) {
             {"object", table.object},
             {"parts", table.parts},
             {"last_column", table.last_column}};
+  if (table.screening != Screening()) stored["screening"] = table.screening;
 }
 
 void from_json(const json& stored, Table& table) {
@@ -127,10 +139,12 @@ void from_json(const json& stored, Table& table) {
   stored.at("object").get_to(table.object);
   stored.at("parts").get_to(table.parts);
   stored.at("last_column").get_to(table.last_column);
+  table.screening = stored.value("screening", Screening());
   table.columns.clear();
   for (const json& column : stored.at("columns")) {
     table.columns.push_back({column.at("id").get<uint32_t>(), column.at("name").get<std::string>(),
                              column.at("type").get<Type>(), column.value("key", false)});
+    table.columns.back().excluded = column.value("excluded", false);
     if (column.contains("backfill")) table.columns.back().backfill = column.at("backfill").get<std::string>();
     table.columns.back().source_type = column.value("source_type", uint64_t{0});
   }

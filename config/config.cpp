@@ -76,6 +76,14 @@ void check_stage_rules(const StageRules& rules, const std::string& table) {
   }
 }
 
+void ScreenLines::add(const ScreenLines& others) {
+  for (const Name& name : others.excluded) {
+    if (std::ranges::none_of(excluded, [&](const Name& own) { return spelled_alike(own, name); }))
+      excluded.push_back(name);
+  }
+  filters.insert(others.filters.begin(), others.filters.end());
+}
+
 NameIndex Config::name_index() const {
   if (!settings.has("MINE_DATABASE")) return NameIndex();
   try {
@@ -95,6 +103,34 @@ Rules::Rules(const Config& config, const NameIndex& names) {
   for (const AuditRule& rule : config.audit_rules) {
     if (const auto scope = names.find(rule.subject)) audit_rules_.emplace(*scope, rule);
   }
+  for (const ExclusionRule& rule : config.exclusions) take(rule, names);
+  for (const FilterRule& rule : config.filters) {
+    const std::optional<TableName> table = names.find(rule.subject);
+    if (!table) continue;
+    screen_lines_[*table].filters.erase(rule.operation);
+    if (!rule.condition.empty()) screen_lines_[*table].filters.emplace(rule.operation, rule.condition);
+  }
+}
+
+void Rules::take(const ExclusionRule& rule, const NameIndex& names) {
+  std::optional<TableName> table = names.find(rule.subject);
+  if (!rule.column.empty()) {
+    if (!table) return;
+    std::vector<Name>& excluded = screen_lines_[*table].excluded;
+    std::erase_if(excluded, [&](const Name& name) { return spelled_alike(name, rule.column); });
+    if (rule.exclude) excluded.push_back(rule.column);
+    return;
+  }
+  // A source that takes in new tables by itself must know of one that is yet to be made, by the name that it
+  // will give it. In SQLite's `main` only mine takes them in, and it asks about each.
+  const std::optional<TableName> schema = table ? std::nullopt : names.find({rule.subject.schema, {}});
+  if (schema && !schema->schema.empty() && schema->schema != "main") {
+    const Name& name = rule.subject.table;
+    table = {schema->schema, name.quoted ? name.text : lower(name.text)};
+  }
+  if (!table) return;
+  excluded_.erase(*table);
+  if (rule.exclude) excluded_.insert(*table);
 }
 
 bool Rules::prepares(const TableName& table) const {
@@ -104,7 +140,7 @@ bool Rules::prepares(const TableName& table) const {
       if (latest == nullptr || line->second.first > latest->first) latest = &line->second;
     }
   }
-  return latest != nullptr && latest->second.prepare;
+  return latest != nullptr && latest->second.prepare && !excludes(table);
 }
 
 bool Rules::loads(const TableName& table) const {
@@ -119,10 +155,32 @@ std::map<TableName, bool> Rules::scope() const {
   for (const auto& line : selections_) {
     if (!line.first.schema.empty()) named[line.first] = prepares(line.first);
   }
+  for (const TableName& table : excluded_) named[table] = false;
+  return named;
+}
+
+ScreenLines Rules::screen_lines(const TableName& table) const {
+  const auto found = screen_lines_.find(table);
+  return found == screen_lines_.end() ? ScreenLines() : found->second;
+}
+
+std::map<TableName, bool> Rules::audited() const {
+  std::map<TableName, bool> named;
+  // A schema comes before its tables.
+  for (const auto& [name, rule] : audit_rules_) {
+    const bool audits = unchecked_rules(name).has_audit_column();
+    if (audits || named.contains({name.schema, ""})) named[name] = audits;
+  }
   return named;
 }
 
 StageRules Rules::stage_rules(const TableName& table) const {
+  StageRules rules = unchecked_rules(table);
+  check_stage_rules(rules, table.text());
+  return rules;
+}
+
+StageRules Rules::unchecked_rules(const TableName& table) const {
   StageRules rules;
   for (const TableName& scope : scopes_of(table)) {
     for (auto [line, end] = selections_.equal_range(scope); line != end; ++line) {
@@ -135,7 +193,6 @@ StageRules Rules::stage_rules(const TableName& table) const {
     for (auto [line, end] = audit_rules_.equal_range(scope); line != end; ++line)
       apply_rule(line->second, rules);
   }
-  check_stage_rules(rules, table.text());
   return rules;
 }
 

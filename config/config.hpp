@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,38 @@ struct AuditRule {
   bool operator==(const AuditRule&) const = default;
 };
 
+/// An EXCLUDE or INCLUDE line. Of those about one table or column, the last decides.
+struct ExclusionRule {
+  Subject subject;
+  /// Empty if it is about the whole table.
+  Name column;
+  bool exclude = true;
+
+  bool operator==(const ExclusionRule&) const = default;
+};
+
+/// A FILTER line. Of those for one table and operation, the last decides.
+struct FilterRule {
+  Subject subject;
+  /// ALL, INSERT, UPDATE or DELETE.
+  std::string operation;
+  /// As typed; empty for `-`.
+  std::string condition;
+
+  bool operator==(const FilterRule&) const = default;
+};
+
+/// The outcome of one table's EXCLUDE COLUMN, INCLUDE COLUMN and FILTER lines.
+struct ScreenLines {
+  std::vector<Name> excluded;
+  /// Conditions by operation.
+  std::map<std::string, std::string> filters;
+
+  bool empty() const { return excluded.empty() && filters.empty(); }
+  /// Takes in the lines under another name of the same table. Its own filters win.
+  void add(const ScreenLines& others);
+};
+
 /// Every keyword of CDCAUDIT.
 std::vector<std::string> audit_keywords();
 
@@ -45,6 +78,8 @@ struct Config {
   Settings settings;
   std::vector<Selection> selections;
   std::vector<AuditRule> audit_rules;
+  std::vector<ExclusionRule> exclusions;
+  std::vector<FilterRule> filters;
 
   /// An empty index that knows this source's aliases.
   NameIndex name_index() const;
@@ -56,17 +91,28 @@ class Rules {
   Rules(const Config& config, const NameIndex& names);
 
   bool prepares(const TableName& table) const;
+  /// Whether EXCLUDE TABLE keeps it out, which it does whatever prepares it.
+  bool excludes(const TableName& table) const { return excluded_.contains(table); }
   /// Whether it is prepared with LOAD.
   bool loads(const TableName& table) const;
   /// The schemas and tables that the lines name, each with whether it is prepared.
   std::map<TableName, bool> scope() const;
   /// Throws if the table's rules contradict each other.
   StageRules stage_rules(const TableName& table) const;
+  ScreenLines screen_lines(const TableName& table) const;
+  /// The schemas and tables that have an audit column, and with false, the tables of such a schema that
+  /// have none.
+  std::map<TableName, bool> audited() const;
 
  private:
+  void take(const ExclusionRule& rule, const NameIndex& names);
+  StageRules unchecked_rules(const TableName& table) const;
+
   /// By what their subject means. The number is the line's place among the selections.
   std::multimap<TableName, std::pair<size_t, Selection>> selections_;
   std::multimap<TableName, AuditRule> audit_rules_;
+  std::set<TableName> excluded_;
+  std::map<TableName, ScreenLines> screen_lines_;
 };
 
 /// Throws if the rules contradict each other. `table` names their owner in the message.

@@ -11,16 +11,8 @@
 namespace adit {
 namespace {
 
-std::string spelled(const Name& name) {
-  return name.quoted ? enquote(name.text, '"') : name.text;
-}
-
 Name exact(const std::string& text) {
   return {text, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos};
-}
-
-bool spelled_alike(const Name& a, const Name& b) {
-  return a.quoted || b.quoted ? a.text == b.text : same_ignoring_case(a.text, b.text);
 }
 
 void prefer_exact(std::vector<TableName>& found, std::string TableName::*part, const Name& name) {
@@ -32,6 +24,14 @@ void prefer_exact(std::vector<TableName>& found, std::string TableName::*part, c
 
 bool Name::matches(const std::string& actual) const {
   return quoted ? text == actual : same_ignoring_case(text, actual);
+}
+
+std::string spelled(const Name& name) {
+  return name.quoted ? enquote(name.text, '"') : name.text;
+}
+
+bool spelled_alike(const Name& a, const Name& b) {
+  return a.quoted || b.quoted ? a.text == b.text : same_ignoring_case(a.text, b.text);
 }
 
 std::string Subject::text() const {

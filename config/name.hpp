@@ -19,6 +19,11 @@ struct Name {
   bool matches(const std::string& actual) const;
 };
 
+/// As it is typed in a command.
+std::string spelled(const Name& name);
+/// Whether two names mean the same, judging by their spelling alone.
+bool spelled_alike(const Name& a, const Name& b);
+
 /// What a command is about: a table (whose schema may be left out), a schema, or, with neither, all.
 struct Subject {
   Name schema;

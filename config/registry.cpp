@@ -27,6 +27,7 @@ Registry decode(const json& stored) {
   stored.at("source").get_to(registry.source);
   stored.at("token").get_to(registry.token);
   stored.at("scope").get_to(registry.scope);
+  if (stored.contains("audited")) stored.at("audited").get_to(registry.audited);
   const json& start = stored.at("start");
   registry.start = {start.at("epoch").get<uint32_t>(), start.at("log").get<int64_t>(),
                     start.at("detail").get<std::string>()};
@@ -60,8 +61,15 @@ json encode(const Registry& registry) {
           {"source", registry.source},
           {"token", registry.token},
           {"scope", registry.scope},
+          {"audited", registry.audited},
           {"start", {{"epoch", start.epoch}, {"log", start.log}, {"detail", start.detail}}},
           {"tables", std::move(tables)}};
+}
+
+bool is_chosen(const std::map<TableName, bool>& choices, const TableName& table) {
+  auto found = choices.find(table);
+  if (found == choices.end()) found = choices.find({table.schema, ""});
+  return found != choices.end() && found->second;
 }
 
 /// Moving a pipeline is fine. It is a second user of one identity only while the first is still there.
@@ -114,9 +122,11 @@ bool Registry::captures(uint64_t object) const {
 }
 
 bool Registry::in_scope(const TableName& table) const {
-  auto found = scope.find(table);
-  if (found == scope.end()) found = scope.find({table.schema, ""});
-  return found != scope.end() && found->second;
+  return is_chosen(scope, table);
+}
+
+bool Registry::is_audited(const TableName& table) const {
+  return is_chosen(audited, table);
 }
 
 bool Registry::is_empty() const {
@@ -141,7 +151,11 @@ void Registry::add_names(NameIndex& names) const {
 }
 
 Table Registry::with_current_rules(Table table) const {
-  if (const CapturedTable* entry = find(table.id)) table.rules = entry->table.rules;
+  const CapturedTable* entry = find(table.id);
+  if (entry == nullptr) return table;
+  table.rules = entry->table.rules;
+  for (Column& column : table.columns)
+    column.excluded = column.excluded || entry->table.screening.excludes(column);
   return table;
 }
 

@@ -48,6 +48,8 @@ struct Registry {
   /// The schemas (with an empty table name) and tables in which mine takes in new tables by itself, and
   /// with false, those in which it does not. A table's entry wins over its schema's.
   std::map<TableName, bool> scope;
+  /// In the same way, those for which the source has been made to say who changes them.
+  std::map<TableName, bool> audited;
   /// In the order of their ids. Entries stay after their capture ends, since mine and apply may lag.
   std::vector<CapturedTable> tables;
 
@@ -61,6 +63,7 @@ struct Registry {
   bool continues_another(TableId id) const;
   bool captures(uint64_t object) const;
   bool in_scope(const TableName& table) const;
+  bool is_audited(const TableName& table) const;
   bool is_empty() const;
 
   /// Appends an entry under a new id. It continues the stage table of its name, so any active entry for
@@ -69,7 +72,7 @@ struct Registry {
   /// Adds every name that a rule may be about.
   void add_names(NameIndex& names) const;
   /// A definition from the trail with today's rules, which hold for every row not yet staged. So a rule
-  /// that a target refuses can be mended without mining again.
+  /// that a target refuses can be mended without mining again. Columns that are excluded today are so too.
   Table with_current_rules(Table table) const;
   /// Whether the table is captured now, so that its stage table should exist even without rows.
   bool is_active(TableId id) const { return find(id) != nullptr && find(id)->active(); }

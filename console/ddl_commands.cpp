@@ -13,6 +13,7 @@
 #include "ddlgen/limits.hpp"
 #include "ddlgen/statements.hpp"
 #include "mine/stage_check.hpp"
+#include "screen/binding.hpp"
 
 namespace adit {
 namespace {
@@ -42,7 +43,9 @@ std::vector<Table> prepared_tables(const Config& config, SourceView& view, const
   for (Table& table : tables) {
     table.rules = rules.stage_rules(table.prepared_as);
     const SourceTable* found = within(table.prepared_as, scope) ? view.find(table.prepared_as) : nullptr;
-    if (found != nullptr) table.columns = view.source->describe(*found, false).columns;
+    if (found == nullptr) continue;
+    table.columns = view.source->describe(*found, false).columns;
+    screen_newcomer(table, view.registry, found->object, rules, Strictness::NewLines);
   }
   return tables;
 }

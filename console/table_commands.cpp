@@ -9,6 +9,7 @@
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/sync.hpp"
+#include "mine/stage_check.hpp"
 #include "trail/recovery.hpp"
 
 namespace adit {
@@ -33,6 +34,9 @@ void prepare(Session& session, Selection selection) {
   }
   const FileLock lock = view.registry_file.lock();
   DdcFile ddc = session.ddc();
+  if (Rules(ddc.config(), view.names).excludes(scope))
+    throw Error(Fault::BadRule, scope.text() + " is excluded",
+                "run INCLUDE TABLE " + typed(scope) + " first");
   ddc.put(selection, view.names);
   const Registry registry = reconcile(ddc.config(), *view.source, view.registry_file, {.scope = scope});
   ddc.save();
@@ -194,8 +198,16 @@ void audit(Session& session, AuditRule rule) {
   if (!names.find(rule.subject))
     names.add({rule.subject.schema.empty() ? "main" : rule.subject.schema.text, rule.subject.table.text});
   Rules(ddc.config(), names).stage_rules(*names.find(rule.subject));
-  if (lock) save_rules(ddc.config(), registry_file);
+  const auto* column = std::ranges::find(metadata_columns, rule.keyword, &MetadataColumn::keyword);
+  const bool audits = column != metadata_columns.end() && is_audit(column->metadata);
+  if (lock && audits && !registry_file.load().source.empty()) {
+    reconcile(ddc.config(), *open_source(before.settings.source()), registry_file,
+              {.scope = *names.find(rule.subject), .rules_only = true});
+  } else if (lock) {
+    save_rules(ddc.config(), registry_file);
+  }
   ddc.save();
+  if (column != metadata_columns.end()) warn_of_reserved_name(rule.value);
 }
 
 }  // namespace
@@ -234,7 +246,9 @@ std::vector<Command> table_commands() {
            "- `{OLDCOL_PREFIX | NEWCOL_PREFIX} {prefix | -}`: `OLD_` and `NEW_` by default.\n"
            "- `keyword {column | -}`: names, adds or removes a metadata column. The keywords are OPCOL, SCN, "
            "COMMIT_SCN, CHANGE_SEQ, XIDCOL, "
-           "TIMESTAMP_CHANGE, TIMESTAMP_COMMIT, CHANGED and MISSING.",
+           "TIMESTAMP_CHANGE, TIMESTAMP_COMMIT, CHANGED and MISSING; and for the audit columns, which on "
+           "PostgreSQL add a trigger to the table, SID, SERIAL, CUSER, LUSER, CLIINFO, OSUSER, MACHINE, "
+           "OSTERM, OSPROC, OSPROG and XIDNAME.",
            [](Words& words) -> Action {
              const AuditRule rule = parse_cdcaudit(words);
              return {[rule](Session& session) { audit(session, rule); }, rule};

@@ -63,6 +63,7 @@ std::vector<StageColumn> wanted_columns(const Table& table, const Dialect& diale
         {Role::Metadata, 0, std::string(metadata.keyword), lower(name), "", metadata_type(metadata.form)});
   }
   for (const Column& column : table.columns) {
+    if (column.excluded) continue;
     Type type = column.type;
     if (table.engine != dialect.name) type.native.clear();
     if (!one_image)

@@ -32,9 +32,8 @@ size_t row_bytes(const Layout& layout, const StageRules& rules, size_t variable_
 std::string check_limits(const Layout& layout, const StageRules& rules, const Dialect& dialect) {
   const std::string table = layout.prepared_as.text();
   const std::string cure = fmt::format(
-      "keep one image (CDCAUDIT TABLE {0} UPDATE NEW, then OLDCOL_PREFIX - and NEWCOL_PREFIX -), or use CSV "
-      "files or "
-      "another kind of target for it",
+      "leave columns out with EXCLUDE COLUMN, keep one image (CDCAUDIT TABLE {0} UPDATE NEW, then "
+      "OLDCOL_PREFIX - and NEWCOL_PREFIX -), or use CSV files or another kind of target for it",
       table);
   if (layout.columns.size() > dialect.max_columns) {
     throw Error(Fault::Limit,

@@ -9,7 +9,7 @@ namespace adit {
 namespace {
 
 void add_to_list(std::string& list, const std::string& name) {
-  if (!list.empty()) list += ',';
+  if (!list.empty() && !name.empty()) list += ',';
   list += name;
 }
 
@@ -24,8 +24,8 @@ StageRow::StageRow(const Table& table, const Layout& layout)
   std::unordered_map<uint32_t, size_t> places;
   for (const Column& column : table.columns) {
     places[column.id] = names_.size();
-    names_.push_back(column.name.find_first_of(",\"") == std::string::npos ? column.name
-                                                                           : enquote(column.name, '"'));
+    const bool plain = column.name.find_first_of(",\"") == std::string::npos;
+    names_.push_back(column.excluded ? "" : plain ? column.name : enquote(column.name, '"'));
   }
   for (const StageColumn& column : layout.columns) {
     if (!column.live) continue;
@@ -89,8 +89,10 @@ Cell StageRow::describe(Metadata metadata, const Transaction& transaction, const
     case Metadata::CommitTime: return scalar.set(Form::TimestampTz, transaction.commit_time);
     case Metadata::Changed: return changed_columns(change);
     case Metadata::Missing: return missing_columns();
+    default: break;
   }
-  return {};
+  if (transaction.author.empty() || transaction.author[audit_place(metadata)].empty()) return {};
+  return {metadata_columns[static_cast<size_t>(metadata)].form, transaction.author[audit_place(metadata)]};
 }
 
 Cell StageRow::changed_columns(const Change& change) {

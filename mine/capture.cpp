@@ -6,10 +6,31 @@
 #include <limits>
 
 #include "base/log.hpp"
+#include "change/calendar.hpp"
+#include "screen/binding.hpp"
 
 namespace adit {
 
 using Phase = CaptureState::Phase;
+
+namespace {
+
+/// Under NODDL, a column that is excluded, or only widens for a value, is no change of the schema.
+bool alters_stage_table(const Table& before, const Table& after) {
+  const auto is_new_or_other = [&](const Column& column) {
+    const Column* old = before.column(column.id);
+    if (column.excluded || (old != nullptr && old->excluded)) return false;
+    return old == nullptr || old->name != column.name ||
+           (old->type != column.type && (old->type.native.empty() || old->type.native != column.type.native));
+  };
+  const auto is_gone = [&](const Column& column) {
+    return !column.excluded && after.column(column.id) == nullptr;
+  };
+  return before.name != after.name || std::ranges::any_of(after.columns, is_new_or_other) ||
+         std::ranges::any_of(before.columns, is_gone);
+}
+
+}  // namespace
 
 Capture::Capture(trail::Writer& writer, RegistryFile& registry_file, std::function<Config()> load_config)
     : writer_(writer),
@@ -49,16 +70,31 @@ void Capture::adopt_registry() {
 }
 
 bool Capture::is_newcomer(const SourceTable& table) const {
-  return table.obstacle.empty() && registry_.in_scope(table.name) && !registry_.captures(table.object);
+  return table.obstacle.empty() && registry_.in_scope(table.name) && !registry_.captures(table.object) &&
+         !rules_about(table.name).excludes(table.name);
 }
 
-Table Capture::with_rules(Table shape) const {
+Rules Capture::rules_about(const TableName& table) const {
   const Config config = load_config_();
   NameIndex names = config.name_index();
   registry_.add_names(names);
-  names.add(shape.name);
+  names.add(table);
+  return {config, names};
+}
+
+Table Capture::with_rules(Table shape) const {
+  const Rules rules = rules_about(shape.name);
   shape.prepared_as = shape.name;
-  shape.rules = Rules(config, names).stage_rules(shape.name);
+  shape.rules = rules.stage_rules(shape.name);
+  screen_newcomer(shape, registry_, shape.object, rules, Strictness::Lenient);
+  return shape;
+}
+
+Table Capture::screened(Table shape) const {
+  const CapturedTable& entry = *registry_.find(shape.id);
+  Screening screening = entry.table.screening;
+  screening.follow(latest_shape(entry), shape);
+  set_screening(shape, std::move(screening));
   return shape;
 }
 
@@ -96,6 +132,8 @@ void Capture::cross_boundaries() {
       continue;
     }
     if (entry.until) boundary_ = std::min(boundary_, *entry.until);
+    if (current != nullptr && current->screening != entry.table.screening)
+      rescreen(*current, entry.table.screening);
     if (current != nullptr && current->rules != entry.table.rules)
       define(registry_.with_current_rules(*current));
     if (entry.from > position_.log) {
@@ -106,6 +144,20 @@ void Capture::cross_boundaries() {
   }
 }
 
+void Capture::rescreen(const Table& current, const Screening& screening) {
+  Table changed = current;
+  set_screening(changed, screening);
+  const std::vector<TableEvent> events = screening_events(current, changed);
+  const bool needs_transaction = !events.empty() && !transaction_;
+  // The next commit may be at this very position.
+  if (needs_transaction) begin({position_.log - 1, timestamp_now()});
+  define(changed);
+  for (const TableEvent& event : events) note(event.table, event.description, event.needs_reload);
+  if (!needs_transaction) return;
+  transaction_.reset();
+  writer_.commit(position_);
+}
+
 const Table& Capture::admit(TableId id) {
   if (table(id) == nullptr) define(registry_.find(id)->table);
   return *table(id);
@@ -114,16 +166,36 @@ const Table& Capture::admit(TableId id) {
 void Capture::define(const Table& table) {
   // Within the transaction, so that a crash takes the definition back along with it.
   if (transaction_) open_transaction();
+  screens_.erase(table.id);
   writer_.define(table);
   ++generation_;
 }
 
 bool Capture::lets_through(const Table& table) {
-  if (table.state.phase != Phase::FirstLoad) return false;
-  CaptureState state = table.state;
-  state.phase = Phase::Live;
-  set_state(table.id, state);
+  if (table.state.phase != Phase::FirstLoad && table.state.phase != Phase::Live) return false;
+  Table fed = table;
+  fed.state.phase = Phase::Live;
+  fed.state.fed = true;
+  open_transaction();
+  writer_.define(fed);  // Its shape stays, so what has been worked out from that does too.
   return true;
+}
+
+void Capture::set_author(const Author& author) {
+  if (transaction_->author == author) return;
+  transaction_->author = author;
+  author_due_ = true;
+}
+
+void Capture::add_screened(const Table& table, Change change) {
+  Screen& screen = screens_.try_emplace(table.id, table).first->second;
+  const Verdict verdict = screen.admit(change);
+  if (verdict == Verdict::Passes) write(change);
+  if (verdict != Verdict::Undecided || table.state.needs_reload) return;
+  note(table.id,
+       "changes left out: " +
+           (screen.fault().empty() ? "the log lacks a value that a filter needs" : screen.fault()),
+       true);
 }
 
 void Capture::commit(int64_t log, std::string detail) {
@@ -132,28 +204,33 @@ void Capture::commit(int64_t log, std::string detail) {
   passed_commit_ = !writer_.in_transaction();
   tally_.commit(std::max(transaction_->commit_scn, writer_.commit_scn() + 1), transaction_->commit_time);
   transaction_.reset();
+  author_due_ = false;
   if (!passed_commit_) writer_.commit(position_);
   reach(log);
 }
 
 void Capture::reshape(Table shape) {
   const Table& current = *table(shape.id);
+  shape = screened(std::move(shape));
   if (shape == current) return;
   const std::vector<std::string> steps = describe_differences(current, shape);
-  // Under NODDL a column that only widens for a value is no change of the schema.
-  const bool altered =
-      current.name != shape.name ||
-      !std::ranges::equal(current.columns, shape.columns, [](const Column& a, const Column& b) {
-        return a.id == b.id && a.name == b.name &&
-               (a.type == b.type || (!a.type.native.empty() && a.type.native == b.type.native));
-      });
-  const bool stops = altered && !shape.rules.follows_ddl && shape.state.phase != Phase::Stopped &&
-                     shape.state.phase != Phase::AwaitingLoad;
+  const std::vector<TableEvent> events = screening_events(current, shape);
+  const bool stops = !shape.rules.follows_ddl && shape.state.phase != Phase::Stopped &&
+                     shape.state.phase != Phase::AwaitingLoad && alters_stage_table(current, shape);
   if (stops) shape.state.phase = Phase::Stopped;
   const bool renamed = current.name != shape.name;
   define(shape);
-  if (renamed) change_registry([&](Registry& registry) { registry.at(shape.id).last_name = shape.name; });
+  if (renamed || shape.screening != registry_.find(shape.id)->table.screening) {
+    const Screening followed = registry_.find(shape.id)->table.screening;
+    change_registry([&](Registry& registry) {
+      CapturedTable& entry = registry.at(shape.id);
+      entry.last_name = shape.name;
+      // One that a command has just given is tied to the source's present already.
+      if (entry.table.screening == followed) set_screening(entry.table, shape.screening);
+    });
+  }
   for (const std::string& step : steps) note(shape.id, step, false);
+  for (const TableEvent& event : events) note(shape.id, event.description, event.needs_reload);
   if (stops) note(shape.id, "capture stopped, because the table was prepared with NODDL", true);
 }
 
@@ -178,7 +255,10 @@ void Capture::take_in(const Table& shape, int64_t log, bool has_rows) {
   const auto is_its_entry = [&](const CapturedTable& entry) {
     return entry.table.object == shape.object && entry.from >= log && entry.until != 0;
   };
-  if (!registry_.in_scope(shape.name) && std::ranges::none_of(registry_.tables, is_its_entry)) return;
+  if (std::ranges::none_of(registry_.tables, is_its_entry) &&
+      (!registry_.in_scope(shape.name) || rules_about(shape.name).excludes(shape.name))) {
+    return;
+  }
   Table taken = with_rules(shape);
   change_registry([&](Registry& registry) {
     const auto known = std::ranges::find_if(registry.tables, is_its_entry);
@@ -190,6 +270,7 @@ void Capture::take_in(const Table& shape, int64_t log, bool has_rows) {
     taken.id = known->table.id;
     taken.prepared_as = known->table.prepared_as;
     taken.rules = known->table.rules;
+    set_screening(taken, known->table.screening);
     if (has_rows) known->load_requests = std::max(known->load_requests, 1U);
     if (known->load_requests > 0) taken.state.phase = Phase::AwaitingLoad;
     known->table = taken;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <set>
+#include <unordered_map>
 
 #include "config/registry.hpp"
 #include "mine/source.hpp"
@@ -28,8 +29,10 @@ class Capture {
   /// Whether mine should take in a table that it has found: it is in a prepared schema, or bears the
   /// name of a prepared table, and is not captured.
   bool is_newcomer(const SourceTable& table) const;
-  /// Gives a table that is about to be captured its name and rules.
+  /// Gives a table that is about to be captured its name, rules and screening.
   Table with_rules(Table shape) const;
+  /// A captured table's next shape, with the screening that it will have.
+  Table screened(Table shape) const;
 
   /// While the log is only being drained before it is given up, trouble with one table stops no other,
   /// and nothing is taken in.
@@ -63,11 +66,12 @@ class Capture {
   /// A transaction reaches the trail only if something is added to it.
   void begin(Transaction transaction) { transaction_ = std::move(transaction); }
   void set_origin(std::string_view origin) { transaction_->origin = origin; }
+  /// Holds for the changes that follow in this transaction.
+  void set_author(const Author& author);
+  /// A column that the table's screening does not need may have any cell.
   void add(const Table& table, const Change& change) {
-    if (table.state.phase != CaptureState::Phase::Live && !lets_through(table)) return;
-    open_transaction();
-    writer_.add(change);
-    tally_.count(table.id);
+    if ((table.state.phase != CaptureState::Phase::Live || !table.state.fed) && !lets_through(table)) return;
+    table.screening.empty() ? write(change) : add_screened(table, change);
   }
   void commit(int64_t log, std::string detail);
 
@@ -91,6 +95,16 @@ class Capture {
   void open_transaction() {
     if (!writer_.in_transaction()) writer_.begin(*transaction_);
   }
+  void write(const Change& change) {
+    open_transaction();
+    if (std::exchange(author_due_, false)) writer_.set_author(transaction_->author);
+    writer_.add(change);
+    tally_.count(change.table);
+  }
+  void add_screened(const Table& table, Change change);
+  /// The registry's screening holds for the table from here on.
+  void rescreen(const Table& current, const Screening& screening);
+  Rules rules_about(const TableName& table) const;
   bool lets_through(const Table& table);
   void define(const Table& table);
   void adopt_registry();
@@ -104,6 +118,10 @@ class Capture {
 
   SourcePosition position_;
   std::optional<Transaction> transaction_;
+  /// The transaction's author has changed since the trail was last told.
+  bool author_due_ = false;
+  /// Each is made from its table's present definition, when first needed.
+  std::unordered_map<TableId, Screen> screens_;
   /// The last commit had nothing for the trail. Someone may be waiting for mine to get past it.
   bool passed_commit_ = false;
   bool draining_ = false;

@@ -83,8 +83,9 @@ void Loader::begin_loads(const std::map<TableId, uint32_t>& requests) {
     capture_.commit(capture_.position().log, capture_.position().detail);
 
     CaptureState state = capture_.table(id)->state;
+    if (refuses_load(id, request)) continue;
     const bool first = state.phase == Phase::AwaitingLoad;
-    state = {first ? Phase::FirstLoad : Phase::Live, false, state.loaded, stream, request};
+    state = {first ? Phase::FirstLoad : Phase::Live, false, state.loaded, stream, request, true};
     capture_.set_state(id, state);
     // The draft must exist before a reader can see the record, and the writer may sync at any time.
     const trail::Load load{
@@ -104,6 +105,19 @@ void Loader::begin_loads(const std::map<TableId, uint32_t>& requests) {
   thread_ = std::thread([this] { copy_rows(); });
 }
 
+bool Loader::refuses_load(TableId id, uint32_t request) {
+  const std::string fault = Screen(*capture_.table(id)).fault();
+  if (fault.empty()) return false;
+  CaptureState state = capture_.table(id)->state;
+  state.phase = Phase::Stopped;
+  state.loaded = request;
+  capture_.begin({snapshot_->scn(), timestamp_now()});
+  capture_.set_state(id, state);
+  capture_.note(id, "not loaded: " + fault, true);
+  capture_.commit(capture_.position().log, capture_.position().detail);
+  return true;
+}
+
 void Loader::copy_rows() {
   try {
     for (size_t index = 0; index < jobs_.size(); ++index) {
@@ -111,10 +125,11 @@ void Loader::copy_rows() {
       progress_.rows = 0;
       progress_.expected = 0;
       current_job_ = index;
-      snapshot_->copy(job.table, job.out, progress_);
-      capture_.tally().load_read(job.table.id, progress_.rows);
+      LoadSink sink(job.out);
+      snapshot_->copy(job.table, sink, progress_);
+      capture_.tally().load_read(job.table.id, sink.rows());
       job.out.finish();
-      log::info(fmt::format("{}: loaded {} rows", job.table.name.text(), progress_.rows.load()));
+      log::info(fmt::format("{}: loaded {} rows", job.table.name.text(), sink.rows()));
     }
   } catch (const std::exception&) {
     failure_ = std::current_exception();
@@ -125,6 +140,9 @@ void Loader::copy_rows() {
 void Loader::watch() {
   if (!lock_check_.due() || jobs_.empty()) return;
   if (snapshot_->blocks_others()) progress_.cancelled = true;
+  const Table& copied = jobs_[current_job_].table;
+  if (const Table* now = capture_.table(copied.id); now != nullptr && !screening_events(copied, *now).empty())
+    progress_.cancelled = true;
 
   constexpr uint64_t width = 30;
   const size_t index = current_job_;

@@ -42,6 +42,8 @@ class Loader {
   std::vector<TableId> waiting() const;
   void take_snapshot();
   void begin_loads(const std::map<TableId, uint32_t>& requests);
+  /// If a filter does not suit the table, stops it instead: its rows would be replaced by too few.
+  bool refuses_load(TableId id, uint32_t request);
   void copy_rows();
   void watch();
   void record_outcomes();

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "mine/stage_check.hpp"
+#include "screen/binding.hpp"
 #include "trail/status.hpp"
 
 namespace adit {
@@ -26,13 +27,10 @@ class Plan {
         same_ids_(!request.restart_above || source.is_installed_here(before)) {
     if (request.scope == TableName{}) check_lines(config);
     registry_.take_rules(rules_);
-    std::erase_if(registry_.scope, [&](const auto& named) { return within(named.first, request.scope); });
-    for (const auto& named : rules_.scope()) {
-      if (within(named.first, request.scope)) registry_.scope.insert(named);
-    }
-    if (request.restart_above) registry_.source.clear();
-    for (CapturedTable& entry : registry_.tables) review(entry);
-    for (const SourceTable& table : in_preparing_order(listing_.tables)) consider(table);
+    registry_.audited = rules_.audited();
+    installation_.audit_begins = before.audited.empty() && !registry_.audited.empty();
+    if (!request.rules_only) choose_tables();
+    for (CapturedTable& entry : registry_.tables) rescreen(entry);
     for (const CapturedTable& entry : registry_.tables) {
       const CapturedTable* earlier = before.find(entry.table.id);
       const uint32_t earlier_requests = earlier != nullptr ? earlier->load_requests : 0;
@@ -45,14 +43,53 @@ class Plan {
   Installation& installation() { return installation_; }
 
  private:
+  void choose_tables() {
+    std::erase_if(registry_.scope, [&](const auto& named) { return within(named.first, request_.scope); });
+    for (const auto& named : rules_.scope()) {
+      if (within(named.first, request_.scope)) registry_.scope.insert(named);
+    }
+    if (request_.restart_above) registry_.source.clear();
+    for (CapturedTable& entry : registry_.tables) review(entry);
+    for (const SourceTable& table : in_preparing_order(listing_.tables)) consider(table);
+  }
+
   void check_lines(const Config& config) const {
     for (const Selection& selection : config.selections) {
       if (selection.prepare) names_.require(selection.subject, "in the source, but the DDC file prepares it");
     }
-    for (const AuditRule& rule : config.audit_rules) {
-      if (!names_.find(rule.subject))
-        log::warn(fmt::format("CDCAUDIT names {}, which is not in the source", rule.subject.text()));
+    const auto check = [&](const char* command, const Subject& subject) {
+      if (!names_.find(subject))
+        log::warn(fmt::format("{} names {}, which is not in the source", command, subject.text()));
+    };
+    for (const AuditRule& rule : config.audit_rules) check("CDCAUDIT", rule.subject);
+    for (const FilterRule& rule : config.filters) check("FILTER", rule.subject);
+    for (const ExclusionRule& rule : config.exclusions) {
+      if (rule.exclude && !rule.column.empty()) check("EXCLUDE COLUMN", rule.subject);
     }
+  }
+
+  /// For a table that was captured before, and stays so.
+  void rescreen(CapturedTable& entry) {
+    const TableName& name = entry.table.prepared_as;
+    if (before_.find(entry.table.id) == nullptr || !entry.active() || !within(name, request_.scope) ||
+        !rules_.prepares(name)) {
+      return;
+    }
+    const ScreenLines lines = screen_lines_of(entry.table, entry.last_name, rules_);
+    if (has_lines(entry.table.screening, lines) && (!request_.reload || lines.filters.empty())) return;
+    const auto found = std::ranges::find(listing_.tables, entry.table.object, &SourceTable::object);
+    // One that has been dropped may still have rows in the log.
+    const bool gone = found == listing_.tables.end();
+    Table shape = gone ? entry.table : source_.describe(*found, false);
+    shape.prepared_as = name;
+    shape.screening = entry.table.screening;
+    bind_screening(shape, lines, {entry.table.screening, true},
+                   gone              ? Strictness::Lenient
+                   : request_.reload ? Strictness::AllFilters
+                                     : Strictness::NewLines);
+    if (shape.screening == entry.table.screening) return;
+    set_screening(entry.table, shape.screening);
+    installation_.screened.push_back(entry.table.id);
   }
 
   void review(CapturedTable& entry) {
@@ -93,6 +130,7 @@ class Plan {
     Table described = source_.describe(table, true);
     described.prepared_as = name;
     described.rules = rules_.stage_rules(name);
+    screen_newcomer(described, before_, same_ids_ ? table.object : 0, rules_, Strictness::AllFilters);
     installation_.added.push_back(
         registry_.add(std::move(described), 0, request_.reload || rules_.loads(name)).table.id);
   }
@@ -162,7 +200,8 @@ Registry reconcile(const Config& config, Source& source, RegistryFile& registry_
   check_same_database(config.settings, registry, source, plan.listing());
 
   if (!installation.added.empty() || !installation.removed.empty() || !installation.loaded.empty() ||
-      registry.scope != before.scope || request.restart_above) {
+      !installation.screened.empty() || registry.scope != before.scope ||
+      registry.audited != before.audited || request.restart_above) {
     // The identity is in the SQL that an administrator may be asked to run, so it must last from here.
     registry_file.save(before);
     const trail::Folder folder(config.settings.data_dir(), registry.pipeline);

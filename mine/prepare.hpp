@@ -25,6 +25,8 @@ struct Reconciliation {
   TableName scope;
   /// Asks for a load of each, installing its capture again if that has been lost.
   bool reload = false;
+  /// Brings the rules of captured tables into effect, and neither prepares nor unprepares any.
+  bool rules_only = false;
   /// Installs capture anew, in a new epoch with commit SCNs above this one, whatever is there now.
   std::optional<Scn> restart_above;
 };

@@ -9,7 +9,7 @@
 #include "base/database_url.hpp"
 #include "base/wait.hpp"
 #include "config/registry.hpp"
-#include "trail/load.hpp"
+#include "mine/load_sink.hpp"
 
 /// What a source database must offer. A source knows no output: all that it finds goes to a Capture.
 namespace adit {
@@ -41,8 +41,12 @@ struct Installation {
   std::vector<TableId> removed;
   /// Entries whose capture is to be put back if something has removed it.
   std::vector<TableId> mended;
+  /// Entries with a new screening. Mine must know of it before it reads any commit that comes after this.
+  std::vector<TableId> screened;
   /// Entries that are going to be loaded.
   std::vector<TableId> loaded;
+  /// The registry asks for audit columns, and did not before.
+  bool audit_begins = false;
   /// A source that numbers its own log numbers a new one above this.
   Scn floor = 0;
   Milliseconds lock_wait{0};
@@ -75,7 +79,8 @@ struct LoadProgress {
   void throw_if_cancelled(const Table& table) const {
     if (!cancelled) return;
     throw Error(Fault::Busy,
-                "the load of " + table.name.text() + " gave way to a statement that needs to lock it",
+                "the load of " + table.name.text() +
+                    " gave way to a statement that needs to lock it, or to a new rule",
                 "load it again");
   }
 };
@@ -93,7 +98,7 @@ class Snapshot {
   virtual std::optional<Table> shape(const Table& table) = 0;
   /// Writes the definition and every row, or throws. `table` is a result of `shape`. This is called on
   /// another thread, after which only `blocks_others` is called on the first.
-  virtual void copy(Table table, trail::LoadWriter& out, LoadProgress& progress) = 0;
+  virtual void copy(Table table, LoadSink& out, LoadProgress& progress) = 0;
   /// Whether the application is waiting for a lock that `copy` holds.
   virtual bool blocks_others() = 0;
 };

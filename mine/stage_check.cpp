@@ -79,6 +79,11 @@ std::vector<Table> active_tables(const Registry& registry) {
 void check_stage_tables(const Settings& settings, const Registry& registry,
                         const std::vector<TableId>& warn_of) {
   const std::vector<Table> tables = active_tables(registry);
+  std::set<std::string> chosen_names;
+  for (const TableId id : warn_of) {
+    for (const auto& named : registry.find(id)->table.rules.metadata_names) chosen_names.insert(named.second);
+  }
+  for (const std::string& name : chosen_names) warn_of_reserved_name(name);
   for (const DatabaseUrl& target : known_targets(settings)) {
     const Dialect& dialect = Dialect::named(target.engine);
     const std::vector<Layout> layouts = plan_layouts(tables, dialect);
@@ -88,6 +93,16 @@ void check_stage_tables(const Settings& settings, const Registry& registry,
       if (!doubt.empty() && std::ranges::count(warn_of, tables[index].id) > 0) log::warn(doubt);
     }
   }
+}
+
+void warn_of_reserved_name(const std::string& column) {
+  static const std::set<std::string> functions = {"current_user", "session_user", "system_user",
+                                                  "current_role", "user"};
+  if (!functions.contains(lower(column))) return;
+  log::warn(fmt::format(
+      "{0} is a reserved word: in PostgreSQL, SELECT {0} gives the reader's own name. Write \"{1}\" in "
+      "queries, or give the column another name",
+      upper(column), lower(column)));
 }
 
 void check_same_database(const Settings& settings, const Registry& registry, Source& source,

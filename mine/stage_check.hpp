@@ -21,6 +21,9 @@ std::vector<Table> active_tables(const Registry& registry);
 void check_stage_tables(const Settings& settings, const Registry& registry,
                         const std::vector<TableId>& warn_of);
 
+/// Warns if a metadata column has a name that SQL takes for a function, such as CURRENT_USER.
+void warn_of_reserved_name(const std::string& column);
+
 /// Throws if a target is the source's own database and a stage table would be one of the source's tables.
 void check_same_database(const Settings& settings, const Registry& registry, Source& source,
                          const Listing& listing);

@@ -50,10 +50,7 @@ class CsvPublisher::Worker {
         publish();
       if (done) return;
       if (at_end) reader_.wait(longest_wait);
-      if (!registry_file_.changed()) continue;
-      registry_ = registry_file_.load();
-      write_buffers();
-      outputs_.clear();
+      take_rules();
     }
   }
 
@@ -65,11 +62,19 @@ class CsvPublisher::Worker {
     std::string buffer;
   };
 
+  void take_rules() {
+    if (!registry_file_.changed()) return;
+    registry_ = registry_file_.load();
+    write_buffers();
+    outputs_.clear();
+  }
+
   /// True at the end of the trail; false once files are due, or a stop is requested.
   bool read_some() {
     while (!stop_requested()) {
       switch (reader_.next()) {
         case trail::Item::Definition:
+          take_rules();  // They are never older than the definition.
           write_buffers();
           outputs_.erase(reader_.table().id);
           break;

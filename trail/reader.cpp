@@ -123,8 +123,8 @@ bool Reader::next_block() {
 }
 
 std::optional<Item> Reader::take(const Record& record) {
-  const bool belongs_inside =
-      record.tag == Tag::Change || record.tag == Tag::Event || record.tag == Tag::Commit;
+  const bool belongs_inside = record.tag == Tag::Change || record.tag == Tag::Event ||
+                              record.tag == Tag::Author || record.tag == Tag::Commit;
   if (record.tag != Tag::Definition && belongs_inside != in_transaction_)
     throw_malformed("a record is out of order");
   switch (record.tag) {
@@ -140,6 +140,7 @@ std::optional<Item> Reader::take(const Record& record) {
       event_ = get_event(record.body);
       find_table(event_.table);
       return Item::Event;
+    case Tag::Author: transaction_.author = get_author(record.body); return std::nullopt;
     case Tag::Commit: source_ = get_position(record.body); return commit();
     case Tag::Checkpoint: source_ = get_position(record.body); return std::nullopt;
     default: throw_malformed("a record is out of order");

@@ -68,6 +68,7 @@ Record get_record(Cursor& block) {
     case Tag::Begin:
     case Tag::Change:
     case Tag::Event:
+    case Tag::Author:
     case Tag::Commit:
     case Tag::Load:
     case Tag::EndOfLoad:
@@ -136,6 +137,26 @@ Change get_change(std::string_view body, const Transaction& transaction, std::ve
   change.old_row = std::span(cells).first(old_width);
   change.new_row = std::span(cells).last(new_width);
   return change;
+}
+
+void put_author(std::string& out, const Author& author) {
+  put_record(out, Tag::Author, [&] {
+    for (const std::string& value : author) put_sized(out, value);
+  });
+}
+
+Author get_author(std::string_view body) {
+  Author author;
+  if (body.empty()) return author;
+  Cursor cursor(body);
+  for (const MetadataColumn& column : metadata_columns) {
+    if (!is_audit(column.metadata)) continue;
+    const std::string& value = author.emplace_back(cursor.sized());
+    const int size = size_of(column.form);
+    if (!value.empty() && size != variable_size && std::ssize(value) != size)
+      throw_malformed("an audit value has the wrong size");
+  }
+  return author;
 }
 
 void put_event(std::string& out, const TableEvent& event) {

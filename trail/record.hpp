@@ -15,6 +15,8 @@ enum class Tag : char {
   Begin = 'B',
   Change = 'R',
   Event = 'E',
+  /// Who made the changes that follow it in its transaction.
+  Author = 'A',
   Commit = 'C',
   /// The source's position between transactions. Its body is that of a commit.
   Checkpoint = 'P',
@@ -53,6 +55,9 @@ Transaction get_begin(std::string_view body);
 void put_change(std::string& out, const Change& change, const Transaction& transaction);
 /// The change's rows view `cells`, which view `body`.
 Change get_change(std::string_view body, const Transaction& transaction, std::vector<Cell>& cells);
+
+void put_author(std::string& out, const Author& author);
+Author get_author(std::string_view body);
 
 void put_event(std::string& out, const TableEvent& event);
 TableEvent get_event(std::string_view body);

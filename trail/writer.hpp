@@ -41,6 +41,8 @@ class Writer {
   void begin(Transaction transaction);
   void add(const Change& change);
   void add(const TableEvent& event);
+  /// Holds for the changes that follow in this transaction.
+  void set_author(const Author& author) { put_author(buffer_, author); }
   void commit(SourcePosition position);
   /// Gives a load its place, between transactions. Its commit SCN must be above the one before.
   void add(const Load& load);

@@ -1,5 +1,7 @@
 #include "mine/postgresql/changes.hpp"
 
+#include "mine/postgresql/audit_triggers.hpp"
+
 namespace adit::postgresql {
 
 using pgoutput::Field;
@@ -10,7 +12,9 @@ Changes::Changes(Capture& capture, Catalog& catalog, Types& types, bool& needs_t
       types_(types),
       follower_(capture, catalog, types),
       needs_text_(needs_text),
-      prefix_(object_name(capture.registry().pipeline)) {
+      prefix_(object_name(capture.registry().pipeline)),
+      audit_prefix_(audit_name(capture.registry().pipeline)),
+      authors_(catalog) {
   for (const CapturedTable& entry : capture.registry().tables) types.remember(capture.latest_shape(entry));
 }
 
@@ -29,7 +33,8 @@ void Changes::take(pgoutput::Message& message, int64_t lsn) {
   }
   const auto* note = std::get_if<pgoutput::Note>(&message);
   if (std::holds_alternative<pgoutput::Ignored>(message) ||
-      (note != nullptr && (!note->transactional || note->prefix != prefix_)))
+      (note != nullptr &&
+       (!note->transactional || (note->prefix != prefix_ && note->prefix != audit_prefix_))))
     return;
   const auto* begin = std::get_if<pgoutput::Begin>(&message);
   if ((begin != nullptr) == capture_.in_transaction())
@@ -40,6 +45,7 @@ void Changes::take(pgoutput::Message& message, int64_t lsn) {
   } else if (begin != nullptr) {
     begin_ = *begin;
     catalog_.set_streamed(begin_.xid);
+    authors_.begin_transaction();
     capture_.reach(begin_.commit_lsn);
     capture_.begin({begin_.commit_lsn, begin_.commit_time, std::to_string(begin_.xid)});
   } else if (const auto* commit = std::get_if<pgoutput::Commit>(&message)) {
@@ -48,7 +54,13 @@ void Changes::take(pgoutput::Message& message, int64_t lsn) {
     capture_.set_origin(origin->name);
   } else if (const auto* truncate = std::get_if<pgoutput::Truncate>(&message)) {
     for (const uint32_t leaf : truncate->relations) bound(leaf);
-    follower_.truncate(truncate->relations, {.scn = lsn, .time = begin_.commit_time});
+    for (const Table* table : follower_.truncate(truncate->relations)) {
+      capture_.add(*table,
+                   {table->id, Operation::Truncate, lsn, attribute(*table, table->rules.has_audit_column())});
+    }
+  } else if (note->prefix == audit_prefix_) {
+    authors_.take(note->content);
+    authorship_ = nullptr;
   } else if (const auto announcement = parse_announcement(note->content, capture_.registry().token, types_)) {
     follower_.follow(*announcement, begin_.commit_lsn);
   }
@@ -82,8 +94,10 @@ void Changes::bind(Binding& binding) {
     for (const pgoutput::Relation::Column& column : relation.columns)
       fields.emplace(column.name, fields.size());
     for (const Column& column : binding.table->columns) {
-      binding.routes.push_back({fields.at(column.name), column.type.kind, form_of(column.type.kind)});
+      binding.routes.push_back({fields.at(column.name), column.type.kind, form_of(column.type.kind),
+                                binding.table->screening.needs(column)});
     }
+    binding.audited = binding.table->rules.has_audit_column();
   }
   binding.generation = capture_.generation();
 }
@@ -121,8 +135,16 @@ void Changes::take_row(const pgoutput::Row& row, int64_t lsn) {
     lacks = lacks || made.form == Form::NotSent;
   }
   if (lacks && !binding.table->values_can_lack) admit_missing_values(binding);
-  capture_.add(*binding.table, {binding.table->id, row.operation, lsn, begin_.commit_time,
-                                std::span(cells_).first(old_width), std::span(cells_).last(new_width)});
+  capture_.add(*binding.table,
+               {binding.table->id, row.operation, lsn, attribute(*binding.table, binding.audited),
+                std::span(cells_).first(old_width), std::span(cells_).last(new_width)});
+}
+
+int64_t Changes::attribute(const Table& table, bool audited) {
+  if (!authors_.any()) return begin_.commit_time;
+  const Authorship& authorship = audited ? authors_.of(table.object) : authors_.unknown();
+  if (std::exchange(authorship_, &authorship) != &authorship) capture_.set_author(authorship.author);
+  return authorship.time.value_or(begin_.commit_time);
 }
 
 void Changes::admit_missing_values(Binding& binding) {
@@ -136,6 +158,7 @@ void Changes::admit_missing_values(Binding& binding) {
 }
 
 Cell Changes::cell(const Route& route, const Field& field, std::string& scratch) {
+  if (!route.needed) return {};
   switch (field.state) {
     case Field::State::Null: return {};
     case Field::State::Unchanged: return {Form::NotSent};

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "mine/capture.hpp"
+#include "mine/postgresql/authors.hpp"
 #include "mine/postgresql/pgoutput.hpp"
 #include "mine/postgresql/schema_follower.hpp"
 
@@ -26,6 +27,8 @@ class Changes {
     size_t field;
     Kind kind;
     Form form;
+    /// Otherwise it is not even read.
+    bool needed;
   };
 
   /// What is known of a relation that the server has described.
@@ -38,11 +41,14 @@ class Changes {
     int64_t checked_in = 0;
     /// One for each column of the table.
     std::vector<Route> routes;
+    bool audited = false;
   };
 
   Binding& bound(uint32_t relation);
   void bind(Binding& binding);
   void take_row(const pgoutput::Row& row, int64_t lsn);
+  /// Tells the capture who makes the next change, and returns when.
+  int64_t attribute(const Table& table, bool audited);
   void admit_missing_values(Binding& binding);
   Cell cell(const Route& route, const pgoutput::Field& field, std::string& scratch);
 
@@ -52,6 +58,10 @@ class Changes {
   SchemaFollower follower_;
   bool& needs_text_;
   std::string prefix_;
+  std::string audit_prefix_;
+  Authors authors_;
+  /// What the capture was last told; null after a message.
+  const Authorship* authorship_ = nullptr;
 
   pgoutput::Begin begin_;
   std::unordered_map<uint32_t, Binding> bindings_;

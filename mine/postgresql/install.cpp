@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/log.hpp"
+#include "mine/postgresql/audit_triggers.hpp"
 #include "mine/postgresql/event_trigger.hpp"
 #include "mine/postgresql/marks.hpp"
 #include "mine/postgresql/requirements.hpp"
@@ -39,7 +40,8 @@ class Installer {
         installation_(installation),
         name_(object_name(registry.pipeline)),
         publication_(catalog, name_),
-        relations_(catalog.relations(name_)) {}
+        relations_(catalog.relations(name_)),
+        audit_triggers_(catalog, registry, relations_, installation.removed) {}
 
   void run() {
     check();
@@ -61,6 +63,14 @@ class Installer {
       leaving.insert(leaving.end(), leaves.begin(), leaves.end());
     }
     publication_.withdraw(leaving, installation_.lock_wait);
+    if (const std::string left = audit_triggers_.remove(installation_.lock_wait); !left.empty())
+      log::warn(left);
+    // At an announcement, even of nothing, mine waits for this command and reads the registry.
+    if (!installation_.screened.empty()) {
+      catalog_.query(
+          fmt::format("SELECT pg_logical_emit_message(true, '{}', jsonb_build_object('token', {})::text)",
+                      name_, registry_.token));
+    }
   }
 
  private:
@@ -79,6 +89,7 @@ class Installer {
     }
     refuse_column_lists(catalog_, leaves_);
     require_rights(catalog_, publication_, name_, needs_);
+    audit_triggers_.require_rights();
   }
 
   void add() {
@@ -100,6 +111,8 @@ class Installer {
                               leaf.identity == 'f' ? "" : "replica identity set to FULL, and "));
       }
     }
+    audit_triggers_.add(installation_.lock_wait);
+    audit_triggers_.serve_newcomers();
     if (!install_event_triggers(catalog_, registry_, installation_.removed) && needs_.slot) {
       log::info("This role may not create event triggers, so mine will poll for new tables and partitions.");
     }
@@ -152,6 +165,7 @@ class Installer {
   std::string name_;
   Publication publication_;
   Relations relations_;
+  AuditTriggers audit_triggers_;
   Needs needs_;
   std::vector<Relation> leaves_;
   std::set<Oid> published_;
@@ -175,6 +189,10 @@ void uninstall(Catalog& catalog, const Registry& registry, Milliseconds lock_wai
   if (drop_slot(catalog, name, lock_wait)) log::info(fmt::format("Dropped the replication slot {}.", name));
   if (remove_event_triggers(catalog, name))
     log::info(fmt::format("Dropped the schema {} and its event triggers.", name));
+  const Registry bare{.pipeline = registry.pipeline};
+  if (const std::string left = AuditTriggers(catalog, bare, catalog.relations(name)).remove(lock_wait);
+      !left.empty())
+    log::warn(left);
   Publication publication(catalog, name);
   if (!publication.exists()) return;
   publication.withdraw(catalog.relations(name).all, lock_wait);

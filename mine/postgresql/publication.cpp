@@ -9,15 +9,12 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "mine/postgresql/brief_lock.hpp"
 
 namespace adit::postgresql {
 namespace {
 
 constexpr const char* comment_start = "Made by Adit; UNPREPARE ALL removes it. Earlier replica identities:";
-/// The longest that an application's statement queues behind Adit's wait for a lock. It is well below
-/// deadlock_timeout, so in a deadlock Adit is the one that gives way.
-constexpr int brief_wait_ms = 100;
-constexpr Milliseconds between_tries{400};
 
 constexpr const char* other_publications = R"(
   SELECT string_agg(DISTINCT p.pubname::text, ', ') FROM pg_publication p
@@ -26,13 +23,6 @@ constexpr const char* other_publications = R"(
     WHERE (c.oid = $1::oid OR c.oid IN (SELECT pg_partition_ancestors($1::oid)))
       AND (c.oid IN (SELECT prrelid FROM pg_publication_rel WHERE prpubid = p.oid)
            OR c.relnamespace IN (SELECT pnnspid FROM pg_publication_namespace WHERE pnpubid = p.oid)))))";
-
-std::string name_list(const std::vector<Relation>& leaves) {
-  std::vector<std::string> names;
-  names.reserve(leaves.size());
-  for (const Relation& leaf : leaves) names.push_back("ONLY " + leaf.sql_name());
-  return join(names, ", ");
-}
 
 template <typename Predicate>
 std::vector<Relation> those(std::vector<Relation> leaves, Predicate wanted) {
@@ -123,7 +113,7 @@ void Publication::publish(const std::vector<Relation>& leaves, Milliseconds lock
   const bool changes_identity =
       std::ranges::any_of(unready, [](const Relation& leaf) { return leaf.identity != 'f'; });
   // Even where the identity is right, a transaction that is writing now would be captured in part.
-  run_locked(unready, changes_identity ? "ACCESS EXCLUSIVE" : "SHARE",
+  run_locked(catalog_, unready, changes_identity ? "ACCESS EXCLUSIVE" : "SHARE",
              join(publish_statements(unready), "; ") + "; " + and_then, lock_wait);
 }
 
@@ -153,48 +143,13 @@ void Publication::restore(const Relation& leaf, Identity identity, Milliseconds 
                                  leaf.name.text(), others));
   }
   try {
-    run_locked({leaf}, "ACCESS EXCLUSIVE", statement, lock_wait);
+    run_locked(catalog_, {leaf}, "ACCESS EXCLUSIVE", statement, lock_wait);
     log::info(fmt::format("{}: replica identity restored to {}", leaf.name.text(), clause));
   } catch (const Error& error) {
     if (error.fault() == Fault::Unreachable) throw;
     log::warn(fmt::format("{}: replica identity left FULL ({}); its owner can restore it with: {};",
                           leaf.name.text(), error.cause(), statement));
   }
-}
-
-void Publication::run_locked(const std::vector<Relation>& leaves, const char* mode,
-                             const std::string& statements, Milliseconds lock_wait) {
-  // The weak lock holds up neither readers nor writers, and waiting for it makes an autovacuum give way.
-  // The statement's timeout bounds the wait for all the leaves together.
-  const std::string locks =
-      leaves.empty()
-          ? ""
-          : fmt::format(
-                "SET LOCAL statement_timeout = 2000; LOCK {0} IN SHARE UPDATE EXCLUSIVE MODE;"
-                "SET LOCAL statement_timeout = {1}; LOCK {0} IN {2} MODE; SET LOCAL statement_timeout = 0;",
-                name_list(leaves), brief_wait_ms + leaves.size() / 10, mode);
-  const Clock::time_point deadline = Clock::now() + lock_wait;
-  while (true) {
-    try {
-      catalog_.query(
-          fmt::format("BEGIN; {} SET LOCAL lock_timeout = {}; {}; COMMIT", locks, brief_wait_ms, statements));
-      return;
-    } catch (const Error& error) {
-      catalog_.roll_back();
-      if (error.fault() != Fault::Busy || leaves.empty()) throw;
-    }
-    if (Clock::now() >= deadline) break;
-    pause_or_give_up(between_tries);
-  }
-  const std::string holders = catalog_.value(
-      "SELECT string_agg(DISTINCT pid::text, ', ') FROM pg_locks WHERE granted AND relation = $1 AND "
-      "database = "
-      "(SELECT oid FROM pg_database WHERE datname = current_database())",
-      {std::to_string(leaves.front().oid)});
-  throw Error(Fault::Busy,
-              fmt::format("could not get a brief lock on {}, because other transactions kept using it{}",
-                          leaves.front().name.text(), holders.empty() ? "" : " (process " + holders + ")"),
-              "try again when they have ended, or raise LOCK_WAIT");
 }
 
 }  // namespace adit::postgresql

@@ -41,8 +41,6 @@ class Publication {
   /// From the comments of the publications whose name is like `pattern`.
   std::map<Oid, Identity> remembered(const std::string& pattern);
   void restore(const Relation& leaf, Identity identity, Milliseconds lock_wait);
-  void run_locked(const std::vector<Relation>& leaves, const char* mode, const std::string& statements,
-                  Milliseconds lock_wait);
 
   Catalog& catalog_;
   std::string name_;

@@ -79,8 +79,12 @@ std::vector<Column> identify_columns(const Table& known, std::vector<Column> see
   for (const Column& old : known.columns) {
     if (next == seen.size()) break;
     const bool certain = survives(old);
-    if (!certain &&
-        ((seen[next].name != old.name && !precedes_survivor(old)) || seen.size() - next <= survivors))
+    // A name that is known neither then nor now may have been an excluded column's for a while.
+    const bool may_be_hidden = old.excluded &&
+                               find_column(known, seen[next].name, &Column::name) == nullptr &&
+                               find_column(present, seen[next].name, &Column::name) == nullptr;
+    if (!certain && ((seen[next].name != old.name && !may_be_hidden && !precedes_survivor(old)) ||
+                     seen.size() - next <= survivors))
       continue;
     survivors -= certain ? 1 : 0;
     seen[next].id = old.id;
@@ -215,6 +219,7 @@ void SchemaFollower::follow(const pgoutput::Relation& relation, const Table& tab
 void SchemaFollower::reshape(const Table& current, const Table& shape) {
   std::vector<std::string> unseen;
   for (const Column& column : shape.columns) {
+    if (!current.screening.needs(column)) continue;
     const Column* old = find_column(current, column.id, &Column::id);
     if (old != nullptr && !keeps_values(old->type, column.type))
       unseen.push_back(fmt::format("values of column {} converted", column.name));
@@ -226,19 +231,21 @@ void SchemaFollower::reshape(const Table& current, const Table& shape) {
   for (const std::string& change : unseen) capture_.note(id, change, true);
 }
 
-void SchemaFollower::truncate(const std::vector<uint32_t>& leaves, const Change& change) {
+std::vector<const Table*> SchemaFollower::truncate(const std::vector<uint32_t>& leaves) {
   std::map<TableId, size_t> emptied;
   for (const uint32_t leaf : leaves) {
     if (const Table* table = table_of(leaf)) ++emptied[table->id];
   }
+  std::vector<const Table*> whole;
   for (const auto& [id, count] : emptied) {
     const Table& table = *capture_.table(id);
     if (count < table.parts.size()) {
       capture_.note(id, "partition truncated", true);
     } else {
-      capture_.add(table, {id, Operation::Truncate, change.scn, change.time});
+      whole.push_back(&table);
     }
   }
+  return whole;
 }
 
 }  // namespace adit::postgresql

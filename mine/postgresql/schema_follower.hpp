@@ -25,7 +25,8 @@ class SchemaFollower {
 
   void follow(const Announcement& announcement, int64_t commit_lsn);
   void follow(const pgoutput::Relation& relation, const Table& table);
-  void truncate(const std::vector<uint32_t>& leaves, const Change& change);
+  /// Returns the tables that are now empty. The truncation of a part of one is an event.
+  std::vector<const Table*> truncate(const std::vector<uint32_t>& leaves);
 
  private:
   const Table* table_with_object(uint64_t object) const;

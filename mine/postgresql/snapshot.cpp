@@ -24,7 +24,7 @@ constexpr size_t copy_header_size = 19;
 std::string select_list(const Table& table) {
   std::vector<std::string> values;
   for (const Column& column : table.columns) {
-    const std::string name = enquote(column.name, '"');
+    const std::string name = table.screening.needs(column) ? enquote(column.name, '"') : "NULL::text";
     values.push_back(column.type.kind != Kind::Native
                          ? name
                          : fmt::format("CASE WHEN num_nulls({0}) = 0 THEN format('%s', {0}) END", name));
@@ -63,7 +63,7 @@ class SlotSnapshot : public Snapshot {
     return shaped;
   }
 
-  void copy(Table table, trail::LoadWriter& out, LoadProgress& progress) override {
+  void copy(Table table, LoadSink& out, LoadProgress& progress) override {
     out.define(table);
     std::vector<std::string> parts;
     for (const uint64_t part : table.parts) parts.push_back(std::to_string(part));
@@ -106,7 +106,7 @@ class SlotSnapshot : public Snapshot {
   }
 
   /// The server sends each row as one message, the first with the header before it.
-  void copy_rows(const Table& table, trail::LoadWriter& out, LoadProgress& progress) {
+  void copy_rows(const Table& table, LoadSink& out, LoadProgress& progress) {
     std::vector<Cell> row(table.columns.size());
     for (bool first = true; connection_.copying();) {
       progress.throw_if_cancelled(table);

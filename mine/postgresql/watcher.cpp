@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "mine/postgresql/audit_triggers.hpp"
 #include "mine/postgresql/requirements.hpp"
 #include "mine/postgresql/shape.hpp"
 
@@ -39,6 +40,7 @@ void Watcher::look(bool patient) {
     if (entry.active()) check(capture_.latest_shape(entry), relations, lock_wait);
   }
   compare_marks(relations, *marks);
+  if (!AuditTriggers(catalog_, capture_.registry(), relations).in_order()) mend_audit_triggers(lock_wait);
   for (const Relation& relation : relations.all) {
     if (!capture_.registry().in_scope(relation.name)) continue;
     const SourceTable table = assess(relation, relations);
@@ -109,6 +111,23 @@ void Watcher::compare_marks(const Relations& relations, const CatalogMarks& mark
       if (registry.at(id).marks == change.first) registry.at(id).marks = change.second;
     }
   });
+}
+
+void Watcher::mend_audit_triggers(Milliseconds lock_wait) {
+  std::string trouble;
+  // Under the registry's lock and from a fresh view, since a command may be changing them.
+  capture_.change_registry([&](const Registry& registry) {
+    AuditTriggers triggers(catalog_, registry, catalog_.relations(name_));
+    try {
+      triggers.require_rights();
+      triggers.add(lock_wait);
+      trouble = triggers.remove(lock_wait);
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Unreachable || error.fault() == Fault::Interrupted) throw;
+      trouble = fmt::format("some audit columns are NULL for now: {}; {}", error.cause(), error.cure());
+    }
+  });
+  if (std::exchange(audit_trouble_, trouble) != trouble && !trouble.empty()) log::warn(trouble);
 }
 
 void Watcher::announce(const Relation& root, const Relations& relations, const std::vector<uint64_t>& known,

@@ -22,6 +22,7 @@ class Watcher {
  private:
   void check(const Table& table, const Relations& relations, Milliseconds lock_wait);
   void compare_marks(const Relations& relations, const CatalogMarks& marks);
+  void mend_audit_triggers(Milliseconds lock_wait);
   void announce(const Relation& root, const Relations& relations, const std::vector<uint64_t>& known,
                 Milliseconds lock_wait);
   std::string emit_statement(const std::string& members) const;
@@ -31,6 +32,7 @@ class Watcher {
   std::string name_;
   Publication publication_;
   std::set<Oid> warned_of_;
+  std::string audit_trouble_;
 };
 
 }  // namespace adit::postgresql

@@ -29,7 +29,11 @@ void Installer::write(Milliseconds lock_wait, const std::function<void()>& work)
     pause_or_give_up(Milliseconds(100));
   }
   try {
+    renews_seal_ = false;
     work();
+    if (renews_seal_)
+      database_.execute(
+          fmt::format("DROP VIEW IF EXISTS {0}; CREATE VIEW {0} AS SELECT 1 AS sealed", names_.seal));
     database_.execute("COMMIT");
   } catch (const std::exception&) {
     sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
@@ -43,6 +47,7 @@ bool Installer::has_journal() {
 
 void Installer::create_journal(Scn floor) {
   drop_all();
+  renew_seal();
   database_.execute(
       replace_all(replace_all(embedded_files().at("source/sqlite_journal.sql"), "{journal}", names_.journal),
                   "{held}", names_.held));
@@ -73,13 +78,14 @@ bool Installer::has_current_triggers(const TableSchema& schema, TableId id) {
 }
 
 void Installer::create_triggers(const TableSchema& schema, TableId id) {
+  renew_seal();
   drop_triggers(names_.triggers_of(id));
   for (const auto& row : database_.query("SELECT name FROM sqlite_schema WHERE type = 'trigger' AND tbl_name "
                                          "= ?1 COLLATE NOCASE AND name GLOB ?2 || '*'",
                                          {schema.table.name.table, names_.prefix})) {
     database_.execute("DROP TRIGGER " + enquote(row[0], '"'));
   }
-  widen(schema.table.columns.size());
+  widen(std::max(schema.table.last_column, schema.goes_by_hidden_rowid() ? schema.rowid_slot() : 0));
   const std::string table = enquote(schema.table.name.table, '"');
   for (const std::string& statement : trigger_statements(schema, id, names_)) database_.execute(statement);
   // A trigger's body is checked only when a statement uses it. That must not be the application's.
@@ -97,10 +103,10 @@ void Installer::create_triggers(const TableSchema& schema, TableId id) {
   }
 }
 
-void Installer::widen(size_t columns) {
+void Installer::widen(size_t slots) {
   const size_t present = database_.query("SELECT 1 FROM pragma_table_info(?1)", {names_.journal}).size() -
                          journal_prefix_columns;
-  for (size_t column = present + 1; column <= columns; ++column) {
+  for (size_t column = present + 1; column <= slots; ++column) {
     database_.execute(fmt::format("ALTER TABLE {0} ADD COLUMN v{2}; ALTER TABLE {1} ADD COLUMN v{2}",
                                   names_.journal, names_.held, column));
   }
@@ -115,8 +121,22 @@ void Installer::drop_triggers(const std::string& prefix) {
 
 void Installer::drop_all() {
   drop_triggers(names_.prefix);
-  database_.execute(
-      fmt::format("DROP TABLE IF EXISTS {}; DROP TABLE IF EXISTS {}", names_.journal, names_.held));
+  database_.execute(fmt::format("DROP TABLE IF EXISTS {}; DROP TABLE IF EXISTS {}; DROP VIEW IF EXISTS {}",
+                                names_.journal, names_.held, names_.seal));
+}
+
+bool Installer::has_seal() {
+  return !database_.query("SELECT 1 FROM sqlite_schema WHERE name = ?1", {names_.seal}).empty();
+}
+
+void Installer::renew_seal() {
+  if (std::exchange(renews_seal_, true)) return;
+  for (const auto& row :
+       database_.query("SELECT name FROM sqlite_schema WHERE type = 'trigger' AND name GLOB ?1 || '*' "
+                       "AND rowid > (SELECT rowid FROM sqlite_schema WHERE name = ?2)",
+                       {names_.prefix, names_.seal})) {
+    database_.execute("DROP TRIGGER " + enquote(row[0], '"'));
+  }
 }
 
 }  // namespace adit::sqlite

@@ -30,11 +30,17 @@ class Installer {
   void drop_triggers(const std::string& prefix);
   void drop_all();
 
+  bool has_seal();
+  /// Has the seal made anew at the end of this write. Triggers that stand after the old one are dropped
+  /// first, so that their table stays a gap.
+  void renew_seal();
+
  private:
-  void widen(size_t columns);
+  void widen(size_t slots);
 
   Database& database_;
   const Names& names_;
+  bool renews_seal_ = false;
 };
 
 /// A journal row's time as a TimestampTz. It is also what tells that row from another with the same id.

@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include "base/text.hpp"
+#include "mine/sqlite/triggers.hpp"
 
 namespace adit::sqlite {
 namespace {
@@ -18,12 +19,13 @@ bool holds(Kind kind, const Cell& cell) {
 
 }  // namespace
 
-void RowImage::read(const Statement& statement, int first, size_t count, size_t width) {
-  cells_.assign(width, {Form::NotSent});
-  scalars_.resize(width);
+void RowImage::read(const Statement& statement, std::span<const int> places) {
+  cells_.assign(places.size(), {Form::NotSent});
+  scalars_.resize(places.size());
   sqlite3_stmt* handle = statement.handle();
-  for (size_t index = 0; index < count; ++index) {
-    const int column = first + static_cast<int>(index);
+  for (size_t index = 0; index < places.size(); ++index) {
+    const int column = places[index];
+    if (column == nowhere) continue;
     Cell& cell = cells_[index];
     switch (sqlite3_column_type(handle, column)) {
       case SQLITE_INTEGER: cell = scalars_[index].set(Form::Int64, statement.integer(column)); break;
@@ -64,6 +66,21 @@ void RowImage::widen(Table& table) const {
     Kind& kind = table.columns[index].type.kind;
     if (!holds(kind, cells_[index]))
       kind = kind == Kind::Int64 && is_number(cells_[index].form) ? Kind::Decimal : Kind::Any;
+  }
+}
+
+void find_journal_places(const Statement& image, const Table& table, std::vector<int>& places) {
+  const int64_t last_column = image.integer(journal_last_column);
+  places.clear();
+  for (const Column& column : table.columns) {
+    const bool wanted = column.id <= last_column && (!column.excluded || table.screening.needs(column));
+    places.push_back(wanted ? journal_prefix_columns - 1 + static_cast<int>(column.id) : RowImage::nowhere);
+  }
+  for (std::string_view ids = image.text(journal_operation).substr(1); !ids.empty();) {
+    const std::string_view id = ids.substr(1, ids.find(' ', 1) - 1);
+    if (const Column* lacking = table.column(static_cast<uint32_t>(to_integer(id).value_or(0))))
+      places[lacking - table.columns.data()] = RowImage::nowhere;
+    ids.remove_prefix(id.size() + 1);
   }
 }
 

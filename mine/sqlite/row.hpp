@@ -12,9 +12,11 @@ namespace adit::sqlite {
 /// One row of a statement's result as cells, each in the form that it is stored in.
 class RowImage {
  public:
-  /// Takes `count` values from column `first` on, and makes the rest of `width` "not sent". The cells
-  /// live until the statement steps, or, after `keep`, until the next read.
-  void read(const Statement& statement, int first, size_t count, size_t width);
+  static constexpr int nowhere = -1;
+
+  /// Takes a value from each of those columns, or for `nowhere` "not sent". The cells live until the
+  /// statement steps, or, after `keep`, until the next read.
+  void read(const Statement& statement, std::span<const int> places);
   void keep();
 
   std::span<const Cell> cells() const { return cells_; }
@@ -29,5 +31,9 @@ class RowImage {
   std::vector<Scalar> scalars_;
   std::string kept_;
 };
+
+/// Where a row of the journal has each column of the table; nowhere if it lacks it, or mine has no use for
+/// it.
+void find_journal_places(const Statement& image, const Table& table, std::vector<int>& places);
 
 }  // namespace adit::sqlite

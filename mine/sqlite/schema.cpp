@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "mine/sqlite/index_text.hpp"
 #include "mine/sqlite/row.hpp"
+#include "mine/sqlite/trigger_text.hpp"
 #include "mine/sqlite/triggers.hpp"
 
 namespace adit::sqlite {
@@ -40,9 +41,10 @@ void read_keys(Database& database, const std::string& name, TableSchema& schema)
     UniqueKey& key = schema.keys.emplace_back();
     key.condition = text.condition;
     for (const auto& term : database.query(
-             "SELECT cid, coll FROM pragma_index_xinfo(?1) WHERE key ORDER BY seqno", {index[0]})) {
+             "SELECT cid, coll, desc FROM pragma_index_xinfo(?1) WHERE key ORDER BY seqno", {index[0]})) {
       const auto column = static_cast<int>(to_integer(term[0]).value_or(-1));
-      key.terms.push_back({column, column < 0 ? text.terms.at(key.terms.size()) : "", term[1]});
+      key.terms.push_back(
+          {column, column < 0 ? text.terms.at(key.terms.size()) : "", term[1], term[2] == "1"});
     }
     if (!index[1].empty()) schema.table.parts.push_back(checksum(index[0]));
   }
@@ -68,30 +70,56 @@ std::string rowid_name(const Table& table) {
       "rename one of them");
 }
 
+void number_columns(Database& database, Table& table, const Names& names) {
+  std::map<std::string, uint32_t> ids;
+  // The copied columns come first: one of them may have taken the name of one that was left out and dropped.
+  for (const auto& trigger : database.query(
+           "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE "
+           "AND name GLOB ?2 || '*' ORDER BY name",
+           {table.name.table, names.prefix})) {
+    CopiedColumns known;
+    if (trigger[0].ends_with("_ad")) known = parse_copied_columns(trigger[1], names);
+    if (trigger[0].ends_with("_xc")) known.columns = parse_left_out_columns(trigger[1]);
+    for (const RuledColumn& column : known.columns) ids.emplace(lower(column.name), column.id);
+    table.last_column = std::max(table.last_column, known.last_column);
+  }
+  for (Column& column : table.columns) {
+    const auto known = ids.find(lower(column.name));
+    column.id = known != ids.end() ? known->second : ++table.last_column;
+  }
+}
+
+/// Whether the table has the columns that its AFTER DELETE trigger copies, in that order.
+bool suits(Database& database, const std::string& table, const CopiedColumns& copied) {
+  size_t found = 0;
+  for (const auto& column : database.query("SELECT name FROM pragma_table_xinfo(?1) ORDER BY cid", {table})) {
+    if (found < copied.columns.size() && copied.columns[found].name == column[0]) ++found;
+  }
+  return found == copied.columns.size();
+}
+
 }  // namespace
 
 Listing list_tables(Database& database, const Names& names) {
   std::map<std::string, uint64_t> objects;
-  for (const auto& row :
-       database.query("SELECT tbl_name, substr(name, length(?1) + 1) + 0, count(*), "
-                      "max(CASE WHEN name GLOB '*_ad' THEN sql END) FROM sqlite_schema "
-                      "WHERE type = 'trigger' AND name GLOB ?1 || '*' GROUP BY lower(tbl_name), 2",
-                      {names.prefix})) {
-    std::vector<std::string> columns;
-    for (const auto& column :
-         database.query("SELECT name FROM pragma_table_xinfo(?1) ORDER BY cid", {row[0]})) {
-      columns.push_back(column[0]);
-    }
-    if (row[2] != std::to_string(triggers_per_table) || !copies_leading_columns(row[3], columns)) continue;
-    objects[lower(row[0])] = to_integer(row[1]).value_or(0);
+  for (const auto& row : database.query(
+           "SELECT tbl_name, substr(name, length(?1) + 1) + 0, sum(name NOT GLOB '*_xc'), "
+           "max(CASE WHEN name GLOB '*_ad' THEN sql END), max(rowid) > (SELECT rowid FROM sqlite_schema "
+           "WHERE name = ?2) "
+           "FROM sqlite_schema WHERE type = 'trigger' AND name GLOB ?1 || '*' GROUP BY lower(tbl_name), 2",
+           {names.prefix, names.seal})) {
+    const bool whole = row[2] == std::to_string(triggers_per_table) && row[4] != "1";
+    if (whole && suits(database, row[0], parse_copied_columns(row[3], names)))
+      objects[lower(row[0])] = to_integer(row[1]).value_or(0);
   }
   Listing listing{{main_schema}};
   for (const auto& row : database.query("SELECT l.name, l.type, l.ncol, instr(s.sql, 'CONSTRAINT adit_made "
                                         "') > 0 FROM sqlite_schema s JOIN pragma_table_list(s.name) l "
                                         "WHERE s.type IN ('table', 'view') AND l.schema = 'main' AND l.name "
                                         "NOT GLOB 'sqlite_*' ORDER BY l.name")) {
-    SourceTable table{
-        .name = {main_schema, row[0]}, .object = objects[lower(row[0])], .made_by_adit = row[3] == "1"};
+    SourceTable table{.name = {main_schema, row[0]},
+                      .object = objects[lower(row[0])],
+                      .made_by_adit = row[3] == "1" || row[0] == names.seal};
     if (table.made_by_adit) {
       table.obstacle = "is a table that Adit made";
     } else if (row[1] != "table") {
@@ -107,7 +135,7 @@ Listing list_tables(Database& database, const Names& names) {
   return listing;
 }
 
-TableSchema read_schema(Database& database, const std::string& name) {
+TableSchema read_schema(Database& database, const std::string& name, const Names& names) {
   const auto facts =
       database.query("SELECT wr, strict FROM pragma_table_list(?1) WHERE schema = 'main'", {name});
   if (facts.empty()) throw Error(Fault::Busy, name + " has just been dropped or renamed", "try again");
@@ -118,11 +146,16 @@ TableSchema read_schema(Database& database, const std::string& name) {
            "SELECT name, type, pk, CASE WHEN \"notnull\" THEN dflt_value END FROM pragma_table_xinfo(?1) "
            "ORDER BY cid",
            {name})) {
-    columns.push_back({static_cast<uint32_t>(columns.size() + 1), row[0], type_of(row[1], facts[0][1] == "1"),
-                       row[2] != "0"});
+    columns.push_back({.name = row[0], .type = type_of(row[1], facts[0][1] == "1"), .key = row[2] != "0"});
     schema.null_replacements.push_back(row[3]);
   }
   if (facts[0][0] != "1") schema.rowid = rowid_name(schema.table);
+  // Any other primary key has an index.
+  const auto key = std::ranges::find_if(columns, &Column::key);
+  if (key != columns.end() &&
+      database.query("SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'", {name}).empty())
+    schema.rowid_column = key - columns.begin();
+  number_columns(database, schema.table, names);
   read_keys(database, name, schema);
   return schema;
 }
@@ -138,7 +171,7 @@ std::optional<std::string> constant_default(Database& database, const std::strin
     Statement value = database.prepare("SELECT " + sql);
     value.step();
     RowImage image;
-    image.read(value, 0, 1, 1);
+    image.read(value, std::array{0});
     if (!image.cells()[0].has_value()) return std::nullopt;
     std::string text;
     append_text(text, image.cells()[0]);
@@ -150,13 +183,16 @@ std::optional<std::string> constant_default(Database& database, const std::strin
 
 Table with_shape(Table table, const Table& shape) {
   std::vector<Column> columns = shape.columns;
-  for (size_t index = 0; index < std::min(columns.size(), table.columns.size()); ++index) {
-    columns[index].type = table.columns[index].type;
-    columns[index].backfill = table.columns[index].backfill;
+  for (Column& column : columns) {
+    const Column* known = table.column(column.id);
+    if (known == nullptr) continue;
+    column.type = known->type;
+    column.backfill = known->backfill;
   }
   table.name = shape.name;
   table.columns = std::move(columns);
   table.parts = shape.parts;
+  table.last_column = shape.last_column;
   return table;
 }
 

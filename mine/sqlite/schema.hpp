@@ -14,7 +14,10 @@ constexpr const char* main_schema = "main";
 /// The names of what a pipeline installs.
 struct Names {
   explicit Names(const std::string& pipeline)
-      : prefix("adit_" + pipeline + "_"), journal(prefix + "journal"), held(prefix + "held") {}
+      : prefix("adit_" + pipeline + "_"),
+        journal(prefix + "journal"),
+        held(prefix + "held"),
+        seal(prefix + "seal") {}
 
   std::string triggers_of(TableId id) const {
     return prefix + std::to_string(static_cast<uint32_t>(id)) + "_";
@@ -23,6 +26,9 @@ struct Names {
   std::string prefix;
   std::string journal;
   std::string held;
+  /// A view that is made anew after any of the triggers. The schema keeps views and triggers in the order of
+  /// their making, also through VACUUM, so a trigger that stands after it was made again by someone else.
+  std::string seal;
 };
 
 struct UniqueKey {
@@ -31,6 +37,7 @@ struct UniqueKey {
     int column = -1;
     std::string expression;
     std::string collation;
+    bool descending = false;
   };
 
   std::vector<Term> terms;
@@ -40,20 +47,29 @@ struct UniqueKey {
 
 /// All that the triggers need to know of a table.
 struct TableSchema {
-  /// Without id, rules or object. A column's id is its place. The parts stand for the unique indexes, and
-  /// the application's own triggers that write the table: what the triggers were built to allow for.
+  /// Without id, rules or object. The parts stand for the unique indexes, and the application's own triggers
+  /// that write the table: what the triggers were built to allow for.
   Table table;
   /// For each column, the default that REPLACE puts in place of a NULL; otherwise empty.
   std::vector<std::string> null_replacements;
   /// A name by which SQL reaches the rowid; empty in a WITHOUT ROWID table.
   std::string rowid;
+  /// The place of the INTEGER PRIMARY KEY, which is the rowid under another name.
+  std::optional<size_t> rowid_column;
   /// In a WITHOUT ROWID table, the first is the primary key.
   std::vector<UniqueKey> keys;
+
+  bool goes_by_hidden_rowid() const { return !rowid.empty() && !rowid_column; }
+  /// Where the journal has a row's rowid.
+  uint32_t rowid_slot() const {
+    return rowid_column ? table.columns[*rowid_column].id : table.last_column + 1;
+  }
 };
 
-/// A table's object is the id in the names of its triggers; 0 unless it has them all, and they suit it.
+/// A table's object is the id in the names of its triggers; 0 unless it has them all, as Adit made them.
 Listing list_tables(Database& database, const Names& names);
-TableSchema read_schema(Database& database, const std::string& name);
+/// A column has the id that the table's triggers give it; any other, the next that is free.
+TableSchema read_schema(Database& database, const std::string& name, const Names& names);
 
 /// As text, the value that rows older than an added column have in it; nothing for NULL.
 std::optional<std::string> constant_default(Database& database, const std::string& table,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "mine/sqlite/install.hpp"
@@ -25,11 +27,12 @@ class TriggerSource : public Source {
   }
 
   Listing list(const Registry& registry) override {
-    return list_tables(*database_, Names(registry.pipeline));
+    listed_ = Names(registry.pipeline);
+    return list_tables(*database_, listed_);
   }
 
   Table describe(const SourceTable& table, bool /*warn*/) override {
-    return read_schema(*database_, table.name.table).table;
+    return read_schema(*database_, table.name.table, listed_).table;
   }
 
   void install(Registry& registry, const Installation& installation) override {
@@ -37,6 +40,8 @@ class TriggerSource : public Source {
     Installer installer(*database_, names);
     const bool anew = registry.source.empty();
     installer.write(installation.lock_wait, [&] {
+      // Before any trigger is dropped, since the columns' ids come from them.
+      const std::vector<TableSchema> schemas = schemas_to_serve(registry, installation, names);
       if (anew) installer.create_journal(installation.floor);
       SourcePosition now = installer.mark();
       now.epoch = registry.start.epoch + 1;
@@ -50,8 +55,8 @@ class TriggerSource : public Source {
         CapturedTable& entry = registry.at(id);
         entry.from = now.log;
         entry.table.object = static_cast<uint64_t>(id);
-        installer.create_triggers(read_schema(*database_, entry.table.name.table), id);
       }
+      for (const TableSchema& schema : schemas) installer.create_triggers(schema, schema.table.id);
     });
     report(registry, installation, names, anew);
   }
@@ -63,7 +68,9 @@ class TriggerSource : public Source {
     log::info(fmt::format("Dropped the triggers and tables {}*.", names.prefix));
   }
 
-  std::unique_ptr<Stream> open_stream(Capture& capture) override { return open_journal(url_, capture); }
+  std::unique_ptr<Stream> open_stream(Capture& capture) override {
+    return open_journal(url_, capture, hold_);
+  }
 
   SourcePosition present(const Registry& registry) override {
     const std::string last =
@@ -73,30 +80,49 @@ class TriggerSource : public Source {
 
   std::unique_ptr<Snapshot> take_snapshot(const Registry& registry, Milliseconds /*patience*/,
                                           const std::function<void()>& /*meanwhile*/) override {
-    return take_read_snapshot(url_, Names(registry.pipeline));
+    return take_read_snapshot(url_, Names(registry.pipeline), hold_);
   }
 
  private:
+  /// The tables that get new triggers.
+  std::vector<TableSchema> schemas_to_serve(Registry& registry, const Installation& installation,
+                                            const Names& names) {
+    std::vector<TableSchema> schemas;
+    const auto add = [&](TableId id, const std::string& name) {
+      schemas.push_back(read_schema(*database_, name, names));
+      schemas.back().table.id = id;
+      set_screening(schemas.back().table, registry.at(id).table.screening);
+    };
+    for (const TableId id : installation.added) add(id, registry.at(id).table.name.table);
+    if (installation.screened.empty()) return schemas;
+    for (const SourceTable& table : list_tables(*database_, names).tables) {
+      const auto id = static_cast<TableId>(table.object);
+      if (std::ranges::count(installation.screened, id) > 0) add(id, table.name.table);
+    }
+    return schemas;
+  }
+
   void report(Registry& registry, const Installation& installation, const Names& names, bool anew) {
     if (anew) {
-      log::info(fmt::format("Created the tables {} and {}.", names.journal, names.held));
+      log::info(fmt::format("Created the tables {} and {}, and the view {}.", names.journal, names.held,
+                            names.seal));
       log::warn(
           "mine trims its journal in the source now and then, so other programs that write there need a busy "
           "timeout and BEGIN IMMEDIATE");
     }
     for (const TableId id : installation.added)
       log::info(registry.at(id).table.name.text() + ": triggers created");
+    if (installation.audit_begins)
+      log::warn("SQLite does not know who makes a change, so the audit columns will be NULL");
     for (const TableId id : installation.removed)
       log::info(registry.at(id).table.name.text() + ": triggers dropped");
-    if (!installation.loaded.empty() && database_->query("PRAGMA journal_mode").at(0).at(0) != "wal") {
-      log::warn(
-          "the source is not in WAL mode, so its writers will wait while a load reads it; PRAGMA "
-          "journal_mode = WAL avoids that");
-    }
   }
 
   DatabaseUrl url_;
   std::optional<Database> database_;
+  /// Those of the pipeline whose listing a table to describe comes from.
+  Names listed_{""};
+  JournalHold hold_;
 };
 
 }  // namespace

@@ -28,8 +28,9 @@ Database open_with_journal(const DatabaseUrl& url, const Names& names) {
 
 class JournalStream : public Stream {
  public:
-  JournalStream(const DatabaseUrl& url, Capture& capture)
+  JournalStream(const DatabaseUrl& url, Capture& capture, const JournalHold& hold)
       : capture_(capture),
+        hold_(hold),
         names_(capture.registry().pipeline),
         database_(open_with_journal(url, names_)),
         watcher_(capture, database_, names_),
@@ -67,7 +68,8 @@ class JournalStream : public Stream {
   }
 
   void confirm(bool last) override {
-    const int64_t durable = capture_.durable_log();
+    const std::shared_ptr<const int64_t> held = hold_.lock();
+    const int64_t durable = std::min(capture_.durable_log(), held ? *held : INT64_MAX);
     if (durable <= trimmed_ || (!last && durable - trimmed_ < rows_per_trim && !trim_.due())) return;
     try {
       // A long backlog is trimmed over several calls, with room for the application between the steps.
@@ -119,6 +121,7 @@ class JournalStream : public Stream {
     group_end_ = std::min(last, capture_.barrier().value_or(INT64_MAX));
     cut_short_ = group_end_ < last;
     if (group_end_ <= read_id_) return false;
+    capture_.refresh(true);  // A rule that was given before a row was written holds for that row.
     group_time_ = time_of(group_end_).value_or(0);
     capture_.begin({group_end_, group_time_, std::to_string(read_id_ + 1)});
     watcher_.pass_on_shapes();
@@ -127,9 +130,9 @@ class JournalStream : public Stream {
 
   void read_rows(int64_t end) {
     rows_.bind(1, read_id_).bind(2, end);
-    while (rows_.step() && rows_.integer(0) == read_id_ + 1) {
+    while (rows_.step() && rows_.integer(journal_id) == read_id_ + 1) {
       ++read_id_;
-      const char operation = rows_.text(2).at(0);
+      const char operation = rows_.text(journal_operation).at(0);
       if (operation != 'M') take_row(operation);
     }
     if (read_id_ != end)
@@ -137,15 +140,15 @@ class JournalStream : public Stream {
   }
 
   void take_row(char operation) {
-    const CapturedTable* entry = capture_.registry().find(static_cast<TableId>(rows_.integer(1)));
+    const CapturedTable* entry = capture_.registry().find(static_cast<TableId>(rows_.integer(journal_table)));
     // Triggers that an interrupted command left behind write rows for no entry.
     if (entry == nullptr || read_id_ <= entry->from || read_id_ > entry->until.value_or(INT64_MAX)) return;
     const Table& table = capture_.admit(entry->table.id);
-    const auto count = static_cast<size_t>(rows_.integer(3));
-    if (count > table.columns.size())
+    if (rows_.integer(journal_last_column) > table.last_column)
       throw Error(Fault::Busy, "the source's schema is still changing", "try again");
     RowImage& image = operation == 'O' ? old_row_ : row_;
-    image.read(rows_, journal_prefix_columns, count, table.columns.size());
+    find_journal_places(rows_, table, places_);
+    image.read(rows_, places_);
     if (!image.fits(table)) {
       Table wider = table;
       image.widen(wider);
@@ -153,7 +156,7 @@ class JournalStream : public Stream {
     }
     if (operation == 'O') return image.keep();
     Change change{table.id,         Operation::Update,
-                  read_id_,         timestamp_of(sqlite3_column_double(rows_.handle(), 4)),
+                  read_id_,         timestamp_of(sqlite3_column_double(rows_.handle(), journal_time)),
                   old_row_.cells(), row_.cells()};
     if (operation == 'I') change = {table.id, Operation::Insert, change.scn, change.time, {}, row_.cells()};
     if (operation == 'D') change = {table.id, Operation::Delete, change.scn, change.time, row_.cells(), {}};
@@ -161,6 +164,7 @@ class JournalStream : public Stream {
   }
 
   Capture& capture_;
+  const JournalHold& hold_;
   Names names_;
   Database database_;
   Watcher watcher_;
@@ -175,6 +179,7 @@ class JournalStream : public Stream {
   int64_t group_time_ = 0;
   /// The group ends at a load's snapshot, before the journal does.
   bool cut_short_ = false;
+  std::vector<int> places_;
   RowImage old_row_;
   RowImage row_;
 
@@ -185,8 +190,8 @@ class JournalStream : public Stream {
 
 }  // namespace
 
-std::unique_ptr<Stream> open_journal(const DatabaseUrl& url, Capture& capture) {
-  return std::make_unique<JournalStream>(url, capture);
+std::unique_ptr<Stream> open_journal(const DatabaseUrl& url, Capture& capture, const JournalHold& hold) {
+  return std::make_unique<JournalStream>(url, capture, hold);
 }
 
 }  // namespace adit::sqlite

@@ -34,18 +34,20 @@ bool Watcher::look() {
   for (const CapturedTable& entry : registry.tables) {
     if (entry.active()) check(entry, by_object[entry.table.object], listing, stale);
   }
+  const bool unsealed = !installer_.has_seal();
   database_.execute("COMMIT");
   // A command that changed the triggers meanwhile would look like a gap.
   capture_.refresh(true);
   if (capture_.registry() != registry) return true;
   if (lost_ && !capture_.draining()) throw Error(*lost_);
 
-  if (!stale.empty() || !shapes_.empty() || !dropped_.empty()) {
+  if (!stale.empty() || !shapes_.empty() || !dropped_.empty() || unsealed) {
     installer_.write(lock_wait, [&] {
       if (database_.query("PRAGMA schema_version").at(0).at(0) != version) {
         throw Error(Fault::Busy, "the source's schema is still changing", "try again");
       }
       for (const TableSchema& schema : stale) installer_.create_triggers(schema, schema.table.id);
+      if (unsealed) installer_.renew_seal();
       installer_.mark();
     });
   }
@@ -65,22 +67,26 @@ void Watcher::check(const CapturedTable& entry, const SourceTable* found, const 
   if (found == nullptr && !name_in_use) return dropped_.push_back(id);
   if (found == nullptr) {
     lost_.emplace(Fault::Gap,
-                  fmt::format("gap: {} has lost its triggers, because it was rebuilt or they were dropped",
+                  fmt::format("gap: {} has lost its triggers, or had them made again, because it was rebuilt "
+                              "or they were dropped",
                               current.name.text()),
                   fmt::format("run RELOAD TABLE {}", typed(current.prepared_as)));
     return;
   }
-  TableSchema schema = read_schema(database_, found->name.table);
+  TableSchema schema = read_schema(database_, found->name.table, names_);
   schema.table.id = id;
   Table shape = with_shape(current, schema.table);
-  for (size_t index = current.columns.size(); index < shape.columns.size(); ++index) {
-    shape.columns[index].backfill = constant_default(database_, found->name.table, shape.columns[index].name);
+  for (Column& column : shape.columns) {
+    if (current.column(column.id) == nullptr)
+      column.backfill = constant_default(database_, found->name.table, column.name);
   }
+  shape = capture_.screened(std::move(shape));
+  set_screening(schema.table, shape.screening);
   const bool unforeseen = std::ranges::any_of(
       shape.parts, [&](uint64_t part) { return std::ranges::count(current.parts, part) == 0; });
   if (unforeseen &&
       !database_
-           .query(fmt::format("SELECT 1 FROM {} WHERE id > {} AND tbl = {} AND op <> 'D' LIMIT 1",
+           .query(fmt::format("SELECT 1 FROM {} WHERE id > {} AND tbl = {} AND op NOT GLOB 'D*' LIMIT 1",
                               names_.journal, capture_.position().log, entry.table.object))
            .empty()) {
     doubtful_.push_back(id);
@@ -94,9 +100,11 @@ void Watcher::take_in(const std::vector<SourceTable>& newcomers) {
     installer_.write(lock_wait, [&] {
       const int64_t from = installer_.mark().log;
       for (const SourceTable& table : newcomers) {
-        const TableSchema schema = read_schema(database_, table.name.table);
+        TableSchema schema = read_schema(database_, table.name.table, names_);
+        schema.table.object = table.object;
         CapturedTable& entry = registry.add(capture_.with_rules(schema.table), from, true);
         entry.table.object = static_cast<uint64_t>(entry.table.id);
+        set_screening(schema.table, entry.table.screening);
         installer_.create_triggers(schema, entry.table.id);
         log::info(table.name.text() + ": table taken in; its rows will be loaded");
       }

@@ -8,8 +8,8 @@
 namespace adit::sqlite {
 
 /// Follows changes of the schema, which the journal does not show: it rebuilds triggers, takes in new
-/// tables and notices lost triggers. While its triggers exist a table can only gain columns, at the end,
-/// so every journal row holds the first columns of the present shape.
+/// tables and notices lost triggers. While its triggers exist a table can only gain columns, and lose those
+/// that they leave out, so every journal row can be read with the present shape.
 class Watcher {
  public:
   Watcher(Capture& capture, Database& database, const Names& names)
