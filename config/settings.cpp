@@ -30,6 +30,9 @@ constexpr Setting settings[] = {
      "Mine starts a new trail file at the first commit past this size."},
     {"TRAIL_MAX_SIZE", Type::Size, "20GB",
      "Mine waits for its readers, and the source keeps its log, while the full trail files hold this much."},
+    {"BACKLOG_BATCH_SIZE", Type::Size, "256MB",
+     "PostgreSQL: mine reads a backlog through SQL, at most this much log at a time; with 0KB it always "
+     "streams."},
     {"LOCK_WAIT", Type::Duration, "30s",
      "How long PREPARE and UNPREPARE keep trying for a lock on the source.", "", Owner::Console},
     {"LOG_LEVEL", Type::Word, "INFO",
@@ -104,15 +107,15 @@ void Settings::set(const std::string& key, const std::string& value) {
     changed.values_.erase(key);
   } else if (value.find("${") != std::string::npos) {
     // Checked when it is used.
-  } else if (setting.type == Type::Database) {
+  } else if (setting.type == Setting::Type::Database) {
     changed.database(key);
-  } else if (setting.type == Type::Size) {
+  } else if (setting.type == Setting::Type::Size) {
     changed.size(key);
-  } else if (setting.type == Type::Duration) {
+  } else if (setting.type == Setting::Type::Duration) {
     changed.duration(key);
-  } else if (setting.type == Type::Word) {
+  } else if (setting.type == Setting::Type::Word) {
     changed.word(key);
-  } else if (setting.type == Type::Count) {
+  } else if (setting.type == Setting::Type::Count) {
     changed.count(key);
   }
   *this = std::move(changed);
@@ -122,8 +125,8 @@ std::vector<std::pair<std::string, std::string>> Settings::shown() const {
   std::vector<std::pair<std::string, std::string>> lines;
   for (const Setting& setting : settings) {
     const auto show = [&](const std::string& key) {
-      lines.emplace_back(key,
-                         setting.type == Type::Database ? mask_secrets(unexpanded(key)) : unexpanded(key));
+      lines.emplace_back(
+          key, setting.type == Setting::Type::Database ? mask_secrets(unexpanded(key)) : unexpanded(key));
     };
     show(std::string(setting.name));
     for (const auto& entry : values_) {

@@ -4,7 +4,7 @@ adit_library(mine
           postgresql/catalog.cpp postgresql/changes.cpp postgresql/event_trigger.cpp postgresql/install.cpp
           postgresql/marks.cpp postgresql/pgoutput.cpp postgresql/publication.cpp
           postgresql/replication.cpp postgresql/requirements.cpp postgresql/schema_follower.cpp postgresql/shape.cpp
-          postgresql/snapshot.cpp postgresql/source.cpp postgresql/stream.cpp postgresql/types.cpp
+          postgresql/slot.cpp postgresql/snapshot.cpp postgresql/source.cpp postgresql/stream.cpp postgresql/types.cpp
           postgresql/watcher.cpp
           sqlite/index_text.cpp sqlite/install.cpp sqlite/row.cpp sqlite/schema.cpp sqlite/snapshot.cpp
           sqlite/source.cpp sqlite/stream.cpp sqlite/table_copy.cpp sqlite/trigger_text.cpp sqlite/triggers.cpp

@@ -22,6 +22,7 @@ class Capture {
   Capture(trail::Writer& writer, RegistryFile& registry_file, std::function<Config()> load_config);
 
   const Registry& registry() const { return registry_; }
+  Settings settings() const { return load_config_().settings; }
   /// Takes in what the console has changed. `wait` first lets a command that is under way finish.
   void refresh(bool wait);
   /// Changes the registry under its lock.

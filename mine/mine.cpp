@@ -72,7 +72,7 @@ class Mine {
           !capture.in_transaction() && (housekeeping.due() || writer.durable().place.file != tidied_file);
       if (tidy) tidied_file = writer.durable().place.file;
       capture.sync(tidy);
-      if (caught_up) capture.tally().caught_up();
+      if (caught_up && stream->answers()) capture.tally().caught_up();
       stream->confirm(false);
       failpoint("source_confirmed");
       if (!capture.in_transaction()) loader.step(loads && (caught_up || arrived));

@@ -66,6 +66,8 @@ class Stream {
   virtual void confirm(bool last) = 0;
   /// Says that the caller is waiting to get to `log`, for a source that reports idle progress on request.
   virtual void aim_for(int64_t /*log*/) {}
+  /// False while a heartbeat is overdue, so that silence need not mean that the source is idle.
+  virtual bool answers() const { return true; }
 };
 
 /// Counts a load's rows for another thread, which may also tell it to give up.

@@ -14,6 +14,10 @@ Replication::Replication(DatabaseUrl url)
       PGRES_COMMAND_OK);
 }
 
+Replication::~Replication() {
+  if (awaits_copy_) PQrequestCancel(connection_.get());
+}
+
 Result Replication::run(const std::string& command, ExecStatusType expected,
                         const std::function<void()>& meanwhile) {
   PGconn* connection = connection_.get();
@@ -41,7 +45,19 @@ std::string Replication::value(const std::string& query) {
   return PQntuples(result.get()) == 0 ? "" : PQgetvalue(result.get(), 0, 0);
 }
 
+void Replication::start_copy(const std::string& command) {
+  if (PQsendQuery(connection_.get(), command.c_str()) == 0) throw_lost();
+  copying_ = awaits_copy_ = true;
+}
+
 std::optional<std::string_view> Replication::receive() {
+  if (awaits_copy_) {
+    if (PQconsumeInput(connection_.get()) == 0) throw_lost();
+    if (PQisBusy(connection_.get()) != 0) return std::nullopt;
+    copying_ = awaits_copy_ = false;
+    expect(url_, connection_.get(), PQgetResult(connection_.get()), PGRES_COPY_OUT);
+    copying_ = true;
+  }
   char* bytes = nullptr;
   int size = PQgetCopyData(connection_.get(), &bytes, 1);
   if (size == 0) {

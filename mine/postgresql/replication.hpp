@@ -10,10 +10,17 @@
 
 namespace adit::postgresql {
 
+/// The bytes before the first row of a binary COPY.
+constexpr size_t copy_header_size = 19;
+
 /// A connection to a WAL sender. It takes replication commands as well as SQL.
 class Replication {
  public:
   explicit Replication(DatabaseUrl url);
+  Replication(const Replication&) = delete;
+  Replication& operator=(const Replication&) = delete;
+  /// Cancels a `start_copy` on which the server is still at work.
+  ~Replication();
 
   /// Runs one command, calling `meanwhile` now and then while it waits. A request to stop cancels it.
   Result run(const std::string& command, ExecStatusType expected,
@@ -21,6 +28,8 @@ class Replication {
   /// The first value of a query; empty for NULL.
   std::string value(const std::string& query);
 
+  /// Sends a COPY TO STDOUT, and does not wait. If it fails, `receive` throws, and `copying` is then false.
+  void start_copy(const std::string& command);
   /// During a COPY: the next message, if one has arrived. It lives until the next call. After the last
   /// one, `copying` is false.
   std::optional<std::string_view> receive();
@@ -41,6 +50,7 @@ class Replication {
   Connection connection_;
   std::unique_ptr<char, Release> message_;
   bool copying_ = false;
+  bool awaits_copy_ = false;
 };
 
 }  // namespace adit::postgresql

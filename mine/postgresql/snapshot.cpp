@@ -18,8 +18,6 @@ constexpr const char* name_if_unchanged = R"(
       AND (pg_identify_object_as_address('pg_class'::regclass, c.oid, a.attnum)).object_names[3]
           IS DISTINCT FROM a.attname::text) END)";
 
-constexpr size_t copy_header_size = 19;
-
 /// Every value in binary; a type whose binary form Adit does not read is first printed as text.
 std::string select_list(const Table& table) {
   std::vector<std::string> values;

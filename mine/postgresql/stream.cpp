@@ -1,105 +1,45 @@
+// The slot is read in legs, each on a connection of its own. A WAL sender makes a system call for every
+// message, which suits a live tail. A backlog is several times cheaper through SQL, in batches that only
+// peek: the slot moves on once the trail has been synced, by the same confirmation as when streaming.
 #include "mine/postgresql/stream.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "base/log.hpp"
 #include "change/calendar.hpp"
 #include "mine/postgresql/changes.hpp"
 #include "mine/postgresql/replication.hpp"
+#include "mine/postgresql/slot.hpp"
 #include "mine/postgresql/watcher.hpp"
 
 namespace adit::postgresql {
 namespace {
 
-constexpr Milliseconds status_period{5000};
+constexpr Milliseconds heartbeat_period{5000};
+constexpr Milliseconds answer_wait{1000};
+/// Each confirmation wakes the sender, and nothing waits for it.
+constexpr Milliseconds confirm_period{100};
 constexpr Milliseconds poll_period{10'000};
 /// A commit older than this, in microseconds, is backlog: then reading on matters more than latency.
 constexpr int64_t backlog_age = 1'000'000;
 constexpr Milliseconds backlog_nap{1};
-
-/// Where the slot stands. Throws if it cannot serve the capture's position.
-int64_t check_slot(Catalog& catalog, const std::string& name, int64_t position) {
-  const std::vector<Row> rows = catalog.query(
-      "SELECT confirmed_flush_lsn, wal_status, pg_current_wal_insert_lsn() FROM pg_replication_slots "
-      "WHERE slot_name = $1 AND database = current_database()",
-      {name});
-  if (rows.empty()) {
-    throw gap(
-        fmt::format("the replication slot {} is gone: it was dropped, or the source was restored from a "
-                    "backup or has failed over",
-                    name));
-  }
-  if (rows[0][1] == "lost") {
-    throw gap(fmt::format(
-        "the replication slot {} is lost: the server removed log that it needed (see max_slot_wal_keep_size)",
-        name));
-  }
-  const int64_t confirmed = parse_lsn(rows[0][0]);
-  if (confirmed > position) {
-    throw gap(
-        fmt::format("the replication slot {} is at SCN {}, but the trail ends at SCN {}: something else has "
-                    "read the slot, or the "
-                    "trail was deleted or restored from a backup",
-                    name, confirmed, position));
-  }
-  if (parse_lsn(rows[0][2]) < position) {
-    throw gap(fmt::format(
-        "the source's log ends before SCN {}, which the trail has: the source was restored from a backup",
-        position));
-  }
-  return confirmed;
-}
-
-/// A slot may stand behind the trail, since a server forgets confirmations in a crash. Then it sends
-/// transactions again, and they must end with the trail's last one: a server that was restored from a
-/// backup, and has since written past the trail's position, sends others.
-class Overlap {
- public:
-  Overlap(const SourcePosition& position, int64_t confirmed)
-      : position_(position),
-        last_commit_(position.detail.empty() ? 0 : Cursor(position.detail).get<int64_t>()),
-        open_(confirmed < position.log),
-        last_seen_(last_commit_ < confirmed) {}
-
-  bool open() const { return open_; }
-
-  void see(const pgoutput::Begin& begin) {
-    reach(begin.commit_lsn);
-    if (!open_ || begin.commit_lsn < last_commit_) return;
-    if (Changes::detail_of(begin) != position_.detail) throw_diverged();
-    last_seen_ = true;
-  }
-
-  void reach(int64_t log) {
-    if (!open_ || log < position_.log) return;
-    if (!last_seen_) throw_diverged();
-    open_ = false;
-  }
-
- private:
-  [[noreturn]] void throw_diverged() const {
-    throw gap(fmt::format(
-        "the source's log before SCN {} is not the one that was mined: the source was restored from a backup",
-        position_.log));
-  }
-
-  SourcePosition position_;
-  int64_t last_commit_;
-  bool open_;
-  bool last_seen_;
-};
+/// How often a stream that has fallen behind considers batches.
+constexpr Milliseconds replan_period{2000};
+/// How long the server may take to let go of the slot after a connection has ended.
+constexpr Milliseconds release_wait{5000};
 
 class SlotStream : public Stream {
  public:
   SlotStream(Capture& capture, Catalog& catalog, Types& types, bool& needs_text)
       : capture_(capture),
-        url_(catalog.url()),
+        catalog_(catalog),
         name_(object_name(capture.registry().pipeline)),
-        overlap_(capture.position(), check_slot(catalog, name_, capture.position().log)),
+        batch_limit_(static_cast<int64_t>(capture.settings().size("BACKLOG_BATCH_SIZE"))),
+        overlap_(capture.position(), check_slot(catalog, name_, capture.position().log).confirmed),
         watcher_(capture, catalog),
-        changes_(capture, catalog, types, needs_text),
-        connection_(catalog.url()) {
+        changes_(capture, catalog, types, needs_text) {
     capture.reach(capture.position().log);
     watcher_.look(true);
     const auto has_native_column = [](const Table& table) {
@@ -111,49 +51,146 @@ class SlotStream : public Stream {
       needs_text = needs_text || (table != nullptr ? has_native_column(*table)
                                                    : entry.active() && has_native_column(entry.table));
     }
-    connection_.run(
-        fmt::format("START_REPLICATION SLOT {0} LOGICAL 0/0 (proto_version '1', publication_names '{0}', "
-                    "messages 'true', binary '{1}')",
-                    name_, !needs_text),
-        PGRES_COPY_BOTH);
+    binary_ = !needs_text;
+    open_leg(true);
   }
 
   bool read(Milliseconds budget) override {
-    if (!capture_.in_transaction() && poll_.due()) watcher_.look(false);
+    if (!capture_.in_transaction()) steer();
     const Clock::time_point deadline = Clock::now() + budget;
     for (uint32_t count = 1;; ++count) {
-      if (const std::optional<std::string_view> message = connection_.receive()) {
-        take(*message);
+      if (const std::optional<std::string_view> message = receive()) {
+        batch_end_ ? take_row(*message) : take_streamed(*message);
         if ((overdue_ && !capture_.in_transaction()) || (count % 256 == 0 && Clock::now() >= deadline))
           return pause();
         continue;
       }
-      if (!connection_.copying()) throw statement_error(url_, "", "the server ended the stream");
-      if (!capture_.in_transaction() && !in_backlog_) return true;
+      if (!connection_->copying()) return end_batch();
+      if (!batch_end_ && !capture_.in_transaction() && !in_backlog_) return true;
       if (Clock::now() >= deadline || stop_requested()) return pause();
-      if (!in_backlog_) {
-        connection_.wait(budget);
-        continue;
-      }
-      // The server sends each message by itself. Letting them gather spares both sides a wake-up for each.
-      wait_readable(-1, backlog_nap);
-      connection_.wait(budget);
-      in_backlog_ = Clock::now() < deadline || capture_.in_transaction();
+      // The sender sends each message by itself. Letting them gather spares both sides a wake-up for each.
+      if (in_backlog_) wait_readable(-1, backlog_nap);
+      connection_->wait(budget);
+      if (Clock::now() >= deadline && !capture_.in_transaction()) in_backlog_ = false;
     }
   }
 
-  void wait(Milliseconds timeout) override { connection_.wait(timeout); }
+  void wait(Milliseconds timeout) override {
+    connection_->wait(confirmed_ != confirmable() ? std::min(timeout, confirm_period) : timeout);
+  }
 
   void confirm(bool last) override {
-    if (confirmed_ != confirmable() || status_.due()) send_status(false);
-    if (last) connection_.end_copy();
+    if (batch_end_) {
+      if (last && !stop_requested()) release_batch();
+      return;
+    }
+    const bool heartbeat = heartbeat_.due();
+    if (last || heartbeat || (confirmed_ != confirmable() && confirm_.due())) send_status(heartbeat);
+    if (last) connection_->end_copy();
   }
 
   void aim_for(int64_t log) override {
-    if ((overlap_.open() || capture_.position().log < log) && ask_.due()) send_status(true);
+    if (!batch_end_ && (overlap_.open() || capture_.position().log < log) && ask_.due()) send_status(true);
   }
 
+  bool answers() const override { return !asked_ || Clock::now() - *asked_ < answer_wait; }
+
  private:
+  /// The work between transactions.
+  void steer() {
+    if (poll_.due()) watcher_.look(false);
+    if (batch_end_ && !connection_->copying()) {
+      // A batch without a commit lies in other databases' log, or in a huge transaction.
+      const bool fruitful = std::exchange(saw_commit_, false);
+      release_batch();
+      open_leg(fruitful);
+    } else if (!batch_end_ && in_backlog_ && !overlap_.open() && replan_.due() && far_behind()) {
+      capture_.sync(true);
+      confirm(true);
+      open_leg(true);
+    }
+  }
+
+  bool far_behind() {
+    const int64_t position = capture_.position().log;
+    const Slot slot = check_slot(catalog_, name_, position);
+    return slot.flushed - position > batch_limit_ / 8 && plan_batch(slot, position, batch_limit_);
+  }
+
+  Slot free_slot() {
+    connection_.reset();
+    const Clock::time_point deadline = Clock::now() + release_wait;
+    for (Milliseconds delay(1);; delay = std::min(delay * 2, Milliseconds(200))) {
+      const Slot slot = check_slot(catalog_, name_, capture_.position().log);
+      if (!slot.in_use) return slot;
+      if (Clock::now() >= deadline) {
+        throw Error(Fault::Busy,
+                    fmt::format("the replication slot {} is in use by another connection", name_),
+                    "end that connection; pg_replication_slots shows its process");
+      }
+      pause_or_give_up(delay);
+    }
+  }
+
+  void open_leg(bool may_batch) {
+    const Slot slot = free_slot();
+    overlap_ = Overlap(capture_.position(), slot.confirmed);
+    batch_end_ = plan_batch(slot, capture_.position().log, may_batch ? batch_limit_ : 0);
+    in_backlog_ = saw_commit_ = false;
+    replan_.restart();
+    if (!batch_end_) return start_streaming(0);
+    connection_.emplace(catalog_.url());
+    // Up to that much of the batch stays in the server's memory.
+    connection_->run("SET work_mem = '64MB'", PGRES_COMMAND_OK);
+    connection_->start_copy(fmt::format(
+        "COPY (SELECT lsn, data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
+        "'proto_version', "
+        "'1', 'publication_names', '{0}', 'messages', 'true', 'binary', '{2}')) TO STDOUT (FORMAT binary)",
+        name_, format_lsn(*batch_end_), binary_));
+    first_row_ = true;
+  }
+
+  /// From 0, the server starts where the slot stands.
+  void start_streaming(int64_t from) {
+    connection_.emplace(catalog_.url());
+    connection_->run(
+        fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names "
+                    "'{0}', messages 'true', binary '{2}')",
+                    name_, format_lsn(from), binary_),
+        PGRES_COPY_BOTH);
+  }
+
+  bool end_batch() {
+    if (!batch_end_ || capture_.in_transaction())
+      throw statement_error(catalog_.url(), "", "the server ended the stream");
+    if (!first_row_) reach(*batch_end_);  // Otherwise it was refused.
+    return false;
+  }
+
+  /// A confirmation moves the slot at once, where pg_replication_slot_advance would read the log again.
+  void release_batch() {
+    capture_.sync(true);
+    if (free_slot().confirmed >= confirmable()) return;
+    start_streaming(confirmable());
+    send_status(false);
+    connection_->end_copy();
+  }
+
+  std::optional<std::string_view> receive() {
+    try {
+      return connection_->receive();
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Refused) {
+        throw Error(Fault::Gap, "gap: the server cannot send a change: " + error.cause(),
+                    "mend that value in the source, and since the log still holds it, run RELOAD ALL");
+      }
+      if (!batch_end_ || !first_row_ || error.fault() == Fault::Unreachable) throw;
+      log::warn(fmt::format("the backlog will be streamed, which is slower than SQL: {}", error.cause()));
+      batch_limit_ = 0;
+      return std::nullopt;
+    }
+  }
+
   /// The caller has work that must wait for the end of a transaction, which a backlog's pauses rarely hit
   /// by chance. So a pause within one is followed by another at its end.
   bool pause() {
@@ -161,7 +198,18 @@ class SlotStream : public Stream {
     return false;
   }
 
-  void take(std::string_view bytes) {
+  void take_row(std::string_view bytes) {
+    Cursor cursor(bytes);
+    if (std::exchange(first_row_, false)) cursor.take(copy_header_size);
+    if (cursor.get<int16_t>() == -1) return;
+    cursor.take(4);
+    const auto lsn = cursor.get<int64_t>();
+    cursor.take(4);
+    take(cursor.rest(), lsn, 0);
+  }
+
+  void take_streamed(std::string_view bytes) {
+    asked_.reset();
     Cursor cursor(bytes);
     const auto tag = cursor.get<char>();
     const auto lsn = cursor.get<int64_t>();
@@ -169,9 +217,14 @@ class SlotStream : public Stream {
     if (tag == 'k') return take_keepalive(lsn, cursor.get<uint8_t>() != 0);
     if (tag != 'w') throw_malformed("the server sent a replication message that Adit does not know");
     const auto sent_at = cursor.get<int64_t>();
-    pgoutput::Message message = decoder_.decode(cursor.rest());
+    take(cursor.rest(), lsn, sent_at);
+  }
+
+  void take(std::string_view bytes, int64_t lsn, int64_t sent_at) {
+    pgoutput::Message message = decoder_.decode(bytes);
     if (const auto* begin = std::get_if<pgoutput::Begin>(&message)) {
       overlap_.see(*begin);
+      saw_commit_ = true;
       in_backlog_ = sent_at - begin->commit_time > backlog_age;
     }
     if (!overlap_.open() || std::holds_alternative<pgoutput::Relation>(message)) changes_.take(message, lsn);
@@ -180,14 +233,18 @@ class SlotStream : public Stream {
   /// `sent` is how far the server has decoded.
   void take_keepalive(int64_t sent, bool wants_reply) {
     if (!capture_.in_transaction()) {
-      overlap_.reach(sent);
-      if (!overlap_.open()) capture_.reach(sent);
+      reach(sent);
       in_backlog_ = false;
     }
     if (!wants_reply) return;
     // A server that is shutting down waits until all that it has sent is confirmed.
     capture_.sync(true);
     send_status(false);
+  }
+
+  void reach(int64_t log) {
+    overlap_.reach(log);
+    if (!overlap_.open()) capture_.reach(log);
   }
 
   /// Nothing is confirmed before the overlap has shown that this is the same history.
@@ -198,24 +255,34 @@ class SlotStream : public Stream {
     std::string message = "r";
     for (const int64_t field : {confirmed_, confirmed_, confirmed_, timestamp_now()}) put(message, field);
     put<uint8_t>(message, wants_reply ? 1 : 0);
-    connection_.send(message);
-    status_.restart();
+    connection_->send(message);
+    if (wants_reply && !asked_) asked_ = Clock::now();
   }
 
   Capture& capture_;
-  DatabaseUrl url_;
+  Catalog& catalog_;
   std::string name_;
+  int64_t batch_limit_;
   Overlap overlap_;
   Watcher watcher_;
   Changes changes_;
   pgoutput::Decoder decoder_;
-  Replication connection_;
+  bool binary_ = true;
+
+  std::optional<Replication> connection_;
+  /// Set while the leg is a batch.
+  std::optional<int64_t> batch_end_;
+  bool first_row_ = false;
+  bool saw_commit_ = false;
 
   int64_t confirmed_ = 0;
   bool in_backlog_ = false;
   bool overdue_ = false;
-  Interval status_{status_period};
+  std::optional<Clock::time_point> asked_;
+  Interval heartbeat_{heartbeat_period};
+  Interval confirm_{confirm_period};
   Interval poll_{poll_period};
+  Interval replan_{replan_period};
   Interval ask_{Milliseconds(100)};
 };
 

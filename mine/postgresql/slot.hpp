@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "mine/postgresql/catalog.hpp"
+#include "mine/postgresql/pgoutput.hpp"
+
+/// Where the pipeline's slot stands, and what follows from that for reading it.
+namespace adit::postgresql {
+
+struct Slot {
+  int64_t confirmed = 0;
+  /// Each reading of the slot decodes again from here.
+  int64_t restart = 0;
+  /// The end of the log that can be decoded.
+  int64_t flushed = 0;
+  bool in_use = false;
+};
+
+/// Throws if the slot cannot serve a trail that ends at `position`.
+Slot check_slot(Catalog& catalog, const std::string& name, int64_t position);
+
+/// Where the next batch of a backlog should end; nothing if streaming is cheaper. `limit` is in bytes of log.
+std::optional<int64_t> plan_batch(const Slot& slot, int64_t position, int64_t limit);
+
+/// A slot may stand behind the trail, since a server forgets confirmations in a crash. Then it sends
+/// transactions again, and they must end with the trail's last one: a server that was restored from a
+/// backup, and has since written past the trail's position, sends others.
+class Overlap {
+ public:
+  Overlap(const SourcePosition& position, int64_t confirmed);
+
+  bool open() const { return open_; }
+  /// Both throw if the histories differ.
+  void see(const pgoutput::Begin& begin);
+  void reach(int64_t log);
+
+ private:
+  [[noreturn]] void throw_diverged() const;
+
+  SourcePosition position_;
+  int64_t last_commit_;
+  bool open_;
+  bool last_seen_;
+};
+
+}  // namespace adit::postgresql
