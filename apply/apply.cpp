@@ -6,6 +6,7 @@
 
 #include "apply/conflicts.hpp"
 #include "apply/ledger.hpp"
+#include "apply/outbox.hpp"
 #include "apply/stage_tables.hpp"
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
@@ -17,24 +18,18 @@
 namespace adit {
 namespace {
 
-/// Rows go to the target when this much is buffered, over all tables.
-constexpr size_t batch_bytes = size_t{8} << 20;
-/// Under a backlog, one target transaction takes in source transactions for this long.
+/// Under a backlog, one target transaction takes in source transactions for this long; and longer for each
+/// table that it writes, since a commit costs a statement for each.
 constexpr Milliseconds transaction_time{1000};
+constexpr Milliseconds time_for_each_table{5};
 constexpr Milliseconds idle_wait{200};
 /// Finding a refused change takes two passes, unless an earlier one turns up on the way.
 constexpr int most_passes = 8;
 
-/// The target has refused one of the changes in a range. Its transaction is lost.
-struct Refusal : Error {
-  Refusal(const Error& error, ChangeKey first_change, ChangeKey last_change)
-      : Error(error), first(first_change), last(last_change) {}
-
-  ChangeKey first;
-  ChangeKey last;
+struct Suspects {
+  ChangeRange range;
   /// Known once the range is one change that was sent alone.
   std::optional<Conflict> conflict;
-  TableId table{};
   std::string stage_row;
   Scn commit_before = 0;
 };
@@ -46,8 +41,9 @@ class Applier {
   /// Changes within `suspects` are sent one by one, to find the one that the target refuses. Once that is
   /// known, only the commits before it are applied.
   Applier(const Settings& settings, const std::string& name, Target& target,
-          const std::optional<Refusal>& suspects)
+          std::optional<Suspects>& suspects)
       : target_(target),
+        outbox_(target),
         suspects_(suspects),
         registry_file_(settings),
         registry_(registry_file_.load()),
@@ -72,12 +68,13 @@ class Applier {
         case trail::Item::Change: take_change(); break;
         case trail::Item::Event:
           begin();
+          outbox_.flush();
           ledger_.record(reader_.transaction(), reader_.table(), reader_.event());
           break;
         case trail::Item::Commit:
           if (suspects_ && suspects_->conflict && reader_.commit_scn() >= suspects_->commit_before)
             return commit();
-          if (Clock::now() - begun_ >= transaction_time) commit();
+          if (Clock::now() - begun_ >= transaction_time + time_for_each_table * outbox_.tables()) commit();
           break;
         case trail::Item::End:
           commit();
@@ -93,10 +90,9 @@ class Applier {
   struct Output {
     const Layout* layout;
     StageRow row;
-    std::unique_ptr<Inserter> inserter;
+    Outbox::Lane lane;
     /// The last commit that the stage table held before; an adopted table may have rows of its own.
     Scn floor;
-    bool has_unsent = false;
   };
 
   void begin() {
@@ -108,7 +104,7 @@ class Applier {
   void commit() {
     if (open_ || reader_.commit_scn() > ledger_.applied_scn()) {
       begin();
-      flush();
+      outbox_.flush();
       ledger_.advance(std::max(reader_.commit_scn(), ledger_.applied_scn()));
       tally_.commit(ledger_.applied_scn(), reader_.transaction().commit_time);
       failpoint("apply_written");
@@ -132,7 +128,7 @@ class Applier {
 
   void take_definition() {
     const Table& table = reader_.table();
-    flush();
+    outbox_.flush();
     take_rules();
     outputs_.erase(table.id);
     // NODDL keeps a stage table as it is until the reload.
@@ -141,7 +137,7 @@ class Applier {
 
   Output& output_for(const Table& defined) {
     if (const auto found = outputs_.find(defined.id); found != outputs_.end()) return found->second;
-    flush();
+    outbox_.flush();
     begin();
     const Table table = registry_.with_current_rules(defined);
     // A table that was prepared or made again takes over its predecessor's stage table.
@@ -152,7 +148,8 @@ class Applier {
       floors_[table.prepared_as] = stage_tables_.last_commit_in(layout);
     }
     const Scn floor = floors_.at(table.prepared_as);
-    return outputs_.emplace(table.id, Output{&layout, {table, layout}, target_.inserter(layout), floor})
+    return outputs_
+        .emplace(table.id, Output{&layout, {table, layout}, {target_.inserter(layout), {table.id}}, floor})
         .first->second;
   }
 
@@ -165,39 +162,19 @@ class Applier {
     if (row.empty()) return;
     if (key.first <= output.floor) throw_out_of_order(output);
     begin();
-    const bool suspect = suspects_ && key >= suspects_->first && key <= suspects_->last;
-    if (suspect) flush();
-    if (unsent_.empty()) first_unsent_ = key;
-    last_unsent_ = key;
-    if (!std::exchange(output.has_unsent, true)) unsent_.push_back(&output);
+    if (suspects_ && suspects_->range.contains(reader_.table().id, key)) return send_alone(output, key, row);
+    outbox_.add(output.lane, key, row);
+  }
+
+  void send_alone(Output& output, ChangeKey key, std::span<const Cell> row) {
+    outbox_.flush();
     try {
-      guarded([&] { buffered_ += output.inserter->add(row); }, key);
-      if (suspect || buffered_ >= batch_bytes) flush();
-    } catch (Refusal& refusal) {
-      if (!suspect) throw;
-      refusal.conflict = {0, key, reader_.table().name, refusal.cause()};
-      refusal.table = reader_.table().id;
-      refusal.stage_row = stage_row_json(*output.layout, row);
-      refusal.commit_before = reader_.commit_scn();
+      outbox_.add(output.lane, key, row);
+      outbox_.flush();
+    } catch (const RefusedRows& refused) {
+      suspects_ = {refused.range, Conflict{0, key, reader_.table().name, refused.cause()},
+                   stage_row_json(*output.layout, row), reader_.commit_scn()};
       throw;
-    }
-  }
-
-  void flush() {
-    for (Output* output : std::exchange(unsent_, {})) {
-      guarded([&] { output->inserter->flush(); }, first_unsent_);
-      output->has_unsent = false;
-    }
-    buffered_ = 0;
-  }
-
-  template <typename Send>
-  void guarded(const Send& send, ChangeKey first) {
-    try {
-      send();
-    } catch (const Error& error) {
-      if (error.fault() != Fault::Refused) throw;
-      throw Refusal(error, first, last_unsent_);
     }
   }
 
@@ -212,7 +189,8 @@ class Applier {
   }
 
   Target& target_;
-  const std::optional<Refusal>& suspects_;
+  Outbox outbox_;
+  std::optional<Suspects>& suspects_;
   RegistryFile registry_file_;
   Registry registry_;
   Ledger ledger_;
@@ -223,10 +201,6 @@ class Applier {
   std::map<TableName, Scn> floors_;
 
   std::unordered_map<TableId, Output> outputs_;
-  std::vector<Output*> unsent_;
-  ChangeKey first_unsent_;
-  ChangeKey last_unsent_;
-  size_t buffered_ = 0;
   bool open_ = false;
   Clock::time_point begun_;
 };
@@ -238,24 +212,24 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
   run_with_retries(supervision, [&](const std::function<void()>& connected) {
     const std::unique_ptr<Target> target = open_target(settings.target(name));
     target->claim(pipeline);
-    std::optional<Refusal> suspects;
+    std::optional<Suspects> suspects;
     for (int pass = 0; !stop_requested(); ++pass) {
       try {
         Applier applier(settings, name, *target, suspects);
         connected();
         applier.run();
         break;
-      } catch (const Refusal& refusal) {
+      } catch (const RefusedRows& refused) {
         target->roll_back();
         if (pass == most_passes) throw;  // No one row is to blame.
-        suspects = refusal;
+        if (!suspects || suspects->range != refused.range) suspects = {refused.range};
       }
     }
     if (!suspects || !suspects->conflict) return;
     const Conflict& conflict = *suspects->conflict;
     const int64_t id = Conflicts(*target, pipeline).record(conflict, suspects->stage_row);
     trail::Tally({settings.data_dir(), pipeline}, name, suspects->commit_before)
-        .conflict(suspects->table, conflict.change.first, conflict.change.second);
+        .conflict(suspects->range.table, conflict.change.first, conflict.change.second);
     throw Error(
         Fault::Refused,
         fmt::format("conflict {}: the target refused change {} of commit SCN {} for {}: {}", id,

@@ -20,8 +20,9 @@ class Inserter {
 
   /// `row` has a value or NULL for each live column. Returns how many bytes that adds to the buffer.
   virtual size_t add(std::span<const Cell> row) = 0;
-  /// Sends what is buffered. A row that the target refuses throws here or in `add`.
-  virtual void flush() = 0;
+  /// Sends what is buffered. The target may still be at work on it: the connection's next use must be
+  /// `Target::await_rows`. A row that the target refuses throws here or there.
+  virtual void send() = 0;
 };
 
 class Target {
@@ -53,6 +54,7 @@ class Target {
   /// Each column's type, spelled as the dialect would; nothing if there is no such table.
   virtual std::map<std::string, std::string> columns_of(const TableName& table) = 0;
   virtual std::unique_ptr<Inserter> inserter(const Layout& layout) = 0;
+  virtual void await_rows() {}
 };
 
 std::unique_ptr<Target> open_target(const DatabaseUrl& url);

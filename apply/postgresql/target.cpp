@@ -41,8 +41,7 @@ class CopyInserter : public Inserter {
     return buffer_.size() - before;
   }
 
-  void flush() override {
-    if (buffer_.empty()) return;
+  void send() override {
     expect(url_, connection_, PQexec(connection_, statement_.c_str()), PGRES_COPY_IN);
     for (const std::string_view part : {rows_.header(), std::string_view(buffer_), rows_.trailer()}) {
       // A failure to send shows in the result.
@@ -52,11 +51,7 @@ class CopyInserter : public Inserter {
       }
     }
     PQputCopyEnd(connection_, nullptr);
-    Result result(PQgetResult(connection_));
-    while (PQstatus(connection_) == CONNECTION_OK && Result(PQgetResult(connection_))) {
-    }
-    expect(url_, connection_, result.release(), PGRES_COMMAND_OK);
-    // Each of a thousand tables may have its turn at filling the whole batch.
+    // Each of a thousand tables may have its turn at filling the outbox.
     std::string().swap(buffer_);
   }
 
@@ -128,6 +123,13 @@ class PostgresqlTarget : public SociTarget {
 
   std::unique_ptr<Inserter> inserter(const Layout& layout) override {
     return std::make_unique<CopyInserter>(url(), connection_, layout, dialect());
+  }
+
+  void await_rows() override {
+    Result result(PQgetResult(connection_));
+    while (PQstatus(connection_) == CONNECTION_OK && Result(PQgetResult(connection_))) {
+    }
+    expect(url(), connection_, result.release(), PGRES_COMMAND_OK);
   }
 
  private:

@@ -3,84 +3,209 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "base/sqlite.hpp"
 
 namespace adit::sqlite {
+
+/// Stage rows as SQLite will store them.
+struct HeldRows {
+  struct Value {
+    int type;
+    uint32_t size;
+    /// An integer, a double's bits, or a place in `bytes`.
+    int64_t content;
+  };
+
+  size_t width = 0;
+  std::vector<Value> values;
+  std::string bytes;
+};
+
 namespace {
 
+constexpr const char* rows_table = "adit_unsent_rows";
+
+/// SQLite's handle for a virtual table and for a cursor must each come first.
+struct RowsTable {
+  sqlite3_vtab base;
+  HeldRows* const* shown;
+};
+
+struct RowsCursor {
+  sqlite3_vtab_cursor base;
+  const HeldRows* rows;
+  size_t first_value;
+};
+
+RowsCursor& cursor_of(sqlite3_vtab_cursor* base) {
+  return *reinterpret_cast<RowsCursor*>(base);
+}
+
+std::string numbered_columns(size_t count) {
+  std::string list;
+  for (size_t index = 0; index < count; ++index) list += fmt::format("{}c{}", index == 0 ? "" : ", ", index);
+  return list;
+}
+
+int connect_rows(sqlite3* database, void* shown, int /*count*/, const char* const* /*arguments*/,
+                 sqlite3_vtab** table, char** /*message*/) {
+  const std::string columns = numbered_columns(sqlite3_limit(database, SQLITE_LIMIT_COLUMN, -1));
+  const int code = sqlite3_declare_vtab(database, fmt::format("CREATE TABLE x({})", columns).c_str());
+  if (code != SQLITE_OK) return code;
+  sqlite3_vtab_config(database, SQLITE_VTAB_DIRECTONLY);
+  *table = &(new RowsTable{{}, static_cast<HeldRows* const*>(shown)})->base;
+  return SQLITE_OK;
+}
+
+int give_value(sqlite3_vtab_cursor* base, sqlite3_context* result, int column) {
+  const RowsCursor& cursor = cursor_of(base);
+  const HeldRows::Value& value = cursor.rows->values[cursor.first_value + column];
+  const auto bytes = [&] { return cursor.rows->bytes.data() + value.content; };
+  switch (value.type) {
+    case SQLITE_INTEGER: sqlite3_result_int64(result, value.content); break;
+    case SQLITE_FLOAT: sqlite3_result_double(result, std::bit_cast<double>(value.content)); break;
+    case SQLITE_TEXT: sqlite3_result_text64(result, bytes(), value.size, SQLITE_STATIC, SQLITE_UTF8); break;
+    case SQLITE_BLOB: sqlite3_result_blob64(result, bytes(), value.size, SQLITE_STATIC); break;
+    default: break;  // A result starts as NULL.
+  }
+  return SQLITE_OK;
+}
+
+const sqlite3_module rows_module = {
+    .xConnect = connect_rows,
+    .xBestIndex = [](sqlite3_vtab*, sqlite3_index_info*) { return SQLITE_OK; },
+    .xDisconnect =
+        [](sqlite3_vtab* table) {
+          delete reinterpret_cast<RowsTable*>(table);
+          return SQLITE_OK;
+        },
+    .xOpen =
+        [](sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
+          *cursor = &(new RowsCursor{{}, *reinterpret_cast<RowsTable*>(table)->shown, 0})->base;
+          return SQLITE_OK;
+        },
+    .xClose =
+        [](sqlite3_vtab_cursor* cursor) {
+          delete &cursor_of(cursor);
+          return SQLITE_OK;
+        },
+    .xFilter = [](sqlite3_vtab_cursor*, int, const char*, int, sqlite3_value**) { return SQLITE_OK; },
+    .xNext =
+        [](sqlite3_vtab_cursor* cursor) {
+          cursor_of(cursor).first_value += cursor_of(cursor).rows->width;
+          return SQLITE_OK;
+        },
+    .xEof =
+        [](sqlite3_vtab_cursor* cursor) {
+          return static_cast<int>(cursor_of(cursor).first_value >= cursor_of(cursor).rows->values.size());
+        },
+    .xColumn = give_value,
+};
+
 /// The double that reads as the float does: 0.1, not 0.10000000149011612. Either converts back exactly.
-double as_written(const Cell& cell, std::string& text) {
-  text.clear();
+double as_written(const Cell& cell) {
+  std::string text;
   append_text(text, cell);
   double written = 0;
   std::from_chars(text.data(), text.data() + text.size(), written);
   return static_cast<float>(written) == cell.float32() ? written : cell.float32();
 }
 
-std::string insert_statement(const Layout& layout, const Dialect& dialect) {
-  std::string marks;
-  for (const StageColumn& column : layout.columns) {
-    if (column.live) marks += marks.empty() ? "?" : ", ?";
-  }
-  return fmt::format("INSERT OR ABORT INTO {} ({}) VALUES ({})", dialect.sql_name(layout.name),
-                     column_list(layout, dialect), marks);
+size_t live_columns(const Layout& layout) {
+  return std::ranges::count(layout.columns, true, &StageColumn::live);
 }
 
-class PreparedInserter : public Inserter {
+class BulkInserter : public Inserter {
  public:
-  PreparedInserter(sqlite3* database, const Layout& layout, const Dialect& dialect)
-      : statement_(database, insert_statement(layout, dialect)), texts_(layout.columns.size()) {}
+  // OR FAIL overrides a column's own ON CONFLICT, and needs no statement journal: after a refusal the whole
+  // transaction is rolled back.
+  BulkInserter(sqlite3* database, HeldRows*& shown, const Layout& layout, const Dialect& dialect)
+      : shown_(shown),
+        rows_{live_columns(layout)},
+        times_(rows_.width),
+        statement_(database,
+                   fmt::format("INSERT OR FAIL INTO {} ({}) SELECT {} FROM {}", dialect.sql_name(layout.name),
+                               column_list(layout, dialect), numbered_columns(rows_.width), rows_table)) {}
 
   size_t add(std::span<const Cell> row) override {
+    const size_t before = rows_.bytes.size();
     for (size_t index = 0; index < row.size(); ++index)
-      statement_.check(bind(static_cast<int>(index) + 1, row[index], texts_[index]));
-    statement_.step();
-    return 0;
+      rows_.values.push_back(hold(row[index], times_[index]));
+    return rows_.bytes.size() - before + row.size() * sizeof(HeldRows::Value);
   }
 
-  void flush() override {}
+  void send() override {
+    shown_ = &rows_;
+    statement_.step();
+    // Each of a thousand tables may have its turn at filling the outbox.
+    std::vector<HeldRows::Value>().swap(rows_.values);
+    std::string().swap(rows_.bytes);
+    std::ranges::fill(times_, LastTime{});
+  }
 
  private:
-  int bind(int parameter, const Cell& cell, std::string& text) {
-    sqlite3_stmt* handle = statement_.handle();
-    std::string_view bytes = cell.bytes.empty() ? "" : cell.bytes;  // A null pointer would bind NULL.
+  /// A column's last time with its text, since the rows of a transaction share theirs.
+  struct LastTime {
+    int64_t time = 0;
+    HeldRows::Value text{SQLITE_NULL};
+  };
+
+  HeldRows::Value hold(const Cell& cell, LastTime& last) {
     switch (cell.form) {
       case Form::Null:
-      case Form::NotSent: return sqlite3_bind_null(handle, parameter);
+      case Form::NotSent: return {SQLITE_NULL};
       case Form::Boolean:
       case Form::Int16:
       case Form::Int32:
-      case Form::Int64: return sqlite3_bind_int64(handle, parameter, cell.integer());
+      case Form::Int64: return {SQLITE_INTEGER, 0, cell.integer()};
       case Form::Float32:
       case Form::Float64: {
-        const double value = cell.form == Form::Float32 ? as_written(cell, text) : cell.float64();
-        if (!std::isnan(value)) return sqlite3_bind_double(handle, parameter, value);
-        bytes = "NaN";  // SQLite would store the number as NULL.
-        break;
+        const double value = cell.form == Form::Float32 ? as_written(cell) : cell.float64();
+        // SQLite would store NaN as NULL.
+        return std::isnan(value) ? hold_text(cell)
+                                 : HeldRows::Value{SQLITE_FLOAT, 0, std::bit_cast<int64_t>(value)};
       }
-      case Form::Bytes:
-        return sqlite3_bind_blob64(handle, parameter, bytes.data(), bytes.size(), SQLITE_STATIC);
+      case Form::Bytes: return hold_bytes(SQLITE_BLOB, cell.bytes);
       case Form::Text:
-      case Form::RawText: break;
-      default:
-        text.clear();
-        append_text(text, cell);
-        bytes = text;
+      case Form::RawText: return hold_bytes(SQLITE_TEXT, cell.bytes);
+      case Form::TimestampTz:
+        if (last.text.type == SQLITE_NULL || last.time != cell.integer())
+          last = {cell.integer(), hold_text(cell)};
+        return last.text;
+      default: return hold_text(cell);
     }
-    return sqlite3_bind_text64(handle, parameter, bytes.data(), bytes.size(), SQLITE_STATIC, SQLITE_UTF8);
   }
 
+  HeldRows::Value hold_bytes(int type, std::string_view bytes) {
+    const int64_t start = std::ssize(rows_.bytes);
+    rows_.bytes += bytes;
+    return {type, static_cast<uint32_t>(bytes.size()), start};
+  }
+
+  HeldRows::Value hold_text(const Cell& cell) {
+    const int64_t start = std::ssize(rows_.bytes);
+    append_text(rows_.bytes, cell);
+    return {SQLITE_TEXT, static_cast<uint32_t>(std::ssize(rows_.bytes) - start), start};
+  }
+
+  HeldRows*& shown_;
+  HeldRows rows_;
+  std::vector<LastTime> times_;
   Statement statement_;
-  std::vector<std::string> texts_;
 };
 
 }  // namespace
 
-std::unique_ptr<Inserter> make_inserter(void* database, const Layout& layout, const Dialect& dialect) {
-  return std::make_unique<PreparedInserter>(static_cast<sqlite3*>(database), layout, dialect);
+BulkInserts::BulkInserts(void* database) : database_(database) {
+  sqlite3_create_module(static_cast<sqlite3*>(database), rows_table, &rows_module, &shown_);
+}
+
+std::unique_ptr<Inserter> BulkInserts::inserter(const Layout& layout, const Dialect& dialect) {
+  return std::make_unique<BulkInserter>(static_cast<sqlite3*>(database_), shown_, layout, dialect);
 }
 
 }  // namespace adit::sqlite

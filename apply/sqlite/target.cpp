@@ -31,7 +31,7 @@ std::unique_ptr<soci::session> connect(const DatabaseUrl& url) {
 
 class SqliteTarget : public SociTarget {
  public:
-  explicit SqliteTarget(const DatabaseUrl& url) : SociTarget(url, connect(url)) {
+  explicit SqliteTarget(const DatabaseUrl& url) : SociTarget(url, connect(url)), inserts_(handle()) {
     // In WAL mode ETL queries and apply do not wait for each other. A database in use keeps its own mode.
     if (query("SELECT name FROM sqlite_schema LIMIT 1", 1).empty()) query("PRAGMA journal_mode = WAL", 1);
     execute("PRAGMA synchronous = EXTRA");
@@ -57,7 +57,7 @@ class SqliteTarget : public SociTarget {
   }
 
   std::unique_ptr<Inserter> inserter(const Layout& layout) override {
-    return make_inserter(handle(), layout, dialect());
+    return inserts_.inserter(layout, dialect());
   }
 
   /// A trigger's RAISE(ROLLBACK) has done it already.
@@ -71,6 +71,8 @@ class SqliteTarget : public SociTarget {
   }
 
   Error translate(const soci::soci_error& error) override { return error_from(url(), error); }
+
+  BulkInserts inserts_;
 };
 
 }  // namespace
