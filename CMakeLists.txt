@@ -32,6 +32,9 @@ foreach(folder schemas base change config screen trail ddlgen publish mine apply
   add_subdirectory(${folder})
 endforeach()
 
+add_executable(adit_bench_probe EXCLUDE_FROM_ALL tests/bench/probe.cpp)
+target_link_libraries(adit_bench_probe PRIVATE adit_base)
+
 install(TARGETS adit)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
