@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace adit::sqlite {
 namespace {
@@ -50,6 +51,12 @@ std::string instance_of(const DatabaseUrl& url) {
   struct stat facts {};
   if (::stat(url.address.c_str(), &facts) != 0) return url.address;
   return fmt::format("{}:{}", facts.st_dev, facts.st_ino);
+}
+
+void require_writable(const Path& file) {
+  if (::access(file.c_str(), R_OK | W_OK) != 0 && errno != ENOENT) throw_file_error("write", file);
+  if (::access(std::filesystem::weakly_canonical(file).parent_path().c_str(), W_OK) != 0)
+    throw_file_error("write in the folder of", file);
 }
 
 Statement::Statement(sqlite3* database, const std::string& sql) : database_(database) {

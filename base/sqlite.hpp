@@ -26,6 +26,9 @@ Error error_for(const std::string& path, int code, std::string_view message);
 /// Equal for two paths only if they are the same file.
 std::string instance_of(const DatabaseUrl& url);
 
+/// Throws unless this user may write the file, if it exists, and its folder, where SQLite keeps its journal.
+void require_writable(const Path& file);
+
 /// A prepared statement. It must not outlive its connection.
 class Statement {
  public:

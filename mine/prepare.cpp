@@ -182,6 +182,15 @@ Error refusal_of(const SourceTable& table) {
           table.cure.empty() ? "name another table" : table.cure};
 }
 
+Rehearsal rehearse(const Config& config, Source& source, const Registry& before, const TableName& scope) {
+  const Reconciliation request{.scope = scope};
+  Plan plan(config, source, before, request);
+  check_stage_tables(config.settings, plan.registry(), plan.installation().added);
+  if (!plan.installation().added.empty())
+    check_same_database(config.settings, plan.registry(), source, plan.listing());
+  return {std::move(plan.registry()), std::move(plan.installation())};
+}
+
 Registry reconcile(const Config& config, Source& source, RegistryFile& registry_file,
                    const Reconciliation& request) {
   Registry before = registry_file.load();

@@ -36,4 +36,14 @@ struct Reconciliation {
 Registry reconcile(const Config& config, Source& source, RegistryFile& registry_file,
                    const Reconciliation& request);
 
+/// What `reconcile` would do.
+struct Rehearsal {
+  Registry registry;
+  Installation installation;
+};
+
+/// Makes the checks of `reconcile` for the tables within `scope`, but for those of rights, and changes
+/// nothing.
+Rehearsal rehearse(const Config& config, Source& source, const Registry& before, const TableName& scope);
+
 }  // namespace adit

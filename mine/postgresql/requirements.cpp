@@ -76,6 +76,16 @@ void check_publication(Catalog& catalog, Publication& publication, const std::st
   }
 }
 
+void throw_unless_empty(Catalog& catalog, Request& request) {
+  if (request.causes.empty()) return;
+  request.causes.resize(std::min<size_t>(request.causes.size(), 5));
+  throw Error(
+      Fault::NeedsAdministrator, join(request.causes, ", and "),
+      fmt::format("have an administrator run this in the database {}{}, then try again:\n  {};",
+                  catalog.value("SELECT current_database()"),
+                  request.restart ? " and restart the server" : "", join(request.statements, ";\n  ")));
+}
+
 }  // namespace
 
 SourceTable assess(const Relation& relation, const Relations& relations) {
@@ -126,6 +136,12 @@ void refuse_column_lists(Catalog& catalog, const std::vector<Relation>& leaves) 
   }
 }
 
+void require_server(Catalog& catalog, const std::string& name) {
+  Request request;
+  check_server(catalog, catalog.value("SELECT quote_ident(current_user)"), name, request);
+  throw_unless_empty(catalog, request);
+}
+
 void require_rights(Catalog& catalog, Publication& publication, const std::string& name, const Needs& needs) {
   const std::string role = catalog.value("SELECT quote_ident(current_user)");
   Request request;
@@ -142,13 +158,7 @@ void require_rights(Catalog& catalog, Publication& publication, const std::strin
     request.add(fmt::format("row security may hide rows of {} from {}", hiding->name.text(), role),
                 fmt::format("ALTER ROLE {} BYPASSRLS", role));
   }
-  if (request.causes.empty()) return;
-  request.causes.resize(std::min<size_t>(request.causes.size(), 5));
-  throw Error(
-      Fault::NeedsAdministrator, join(request.causes, ", and "),
-      fmt::format("have an administrator run this in the database {}{}, then try again:\n  {};",
-                  catalog.value("SELECT current_database()"),
-                  request.restart ? " and restart the server" : "", join(request.statements, ";\n  ")));
+  throw_unless_empty(catalog, request);
 }
 
 }  // namespace adit::postgresql

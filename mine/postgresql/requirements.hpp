@@ -15,6 +15,9 @@ SourceTable assess(const Relation& relation, const Relations& relations);
 /// the application's updates of that table would fail.
 void refuse_column_lists(Catalog& catalog, const std::vector<Relation>& leaves);
 
+/// Throws, with the SQL for an administrator, unless the server and the role allow for the slot `name`.
+void require_server(Catalog& catalog, const std::string& name);
+
 struct Needs {
   bool slot = false;
   /// The leaves of each table to publish.

@@ -13,6 +13,11 @@ fail() {
   exit 1
 }
 
+# as_root COMMAND ...
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # answer_help ARGUMENT...: on --help, prints the comment at the top of the calling script, and exits.
 answer_help() {
   [[ ${1:-} == --help || ${1:-} == -h ]] || return 0
