@@ -1,17 +1,36 @@
 #include "apply/target.hpp"
 
+#include "apply/postgresql/health.hpp"
 #include "apply/postgresql/target.hpp"
+#include "apply/sqlite/health.hpp"
 #include "apply/sqlite/target.hpp"
 #include "base/text.hpp"
 
 namespace adit {
+namespace {
+
+struct TargetEngine {
+  std::unique_ptr<Target> (*make)(const DatabaseUrl&);
+  std::unique_ptr<Target> (*check)(const DatabaseUrl&, const TargetCheckup&, Findings&);
+};
+
+const TargetEngine& engine_of(const DatabaseUrl& url) {
+  static const std::map<std::string, TargetEngine> engines = {
+      {"postgresql", {postgresql::make_target, postgresql::check_target}},
+      {"sqlite", {sqlite::make_target, sqlite::check_target}},
+  };
+  return engines.at(url.engine);
+}
+
+}  // namespace
 
 std::unique_ptr<Target> open_target(const DatabaseUrl& url) {
-  static const std::map<std::string, std::unique_ptr<Target> (*)(const DatabaseUrl&)> engines = {
-      {"postgresql", postgresql::make_target},
-      {"sqlite", sqlite::make_target},
-  };
-  return engines.at(url.engine)(url);
+  return engine_of(url).make(url);
+}
+
+std::unique_ptr<Target> check_target(const DatabaseUrl& url, const TargetCheckup& checkup,
+                                     Findings& findings) {
+  return engine_of(url).check(url, checkup, findings);
 }
 
 std::string column_list(const Layout& layout, const Dialect& dialect) {

@@ -1,9 +1,27 @@
 #include "mine/source.hpp"
 
+#include "mine/postgresql/health.hpp"
 #include "mine/postgresql/source.hpp"
+#include "mine/sqlite/health.hpp"
 #include "mine/sqlite/source.hpp"
 
 namespace adit {
+namespace {
+
+struct SourceEngine {
+  std::unique_ptr<Source> (*make)(const DatabaseUrl&);
+  void (*check)(const DatabaseUrl&, const SourceCheckup&, Findings&);
+};
+
+const SourceEngine& engine_of(const DatabaseUrl& url) {
+  static const std::map<std::string, SourceEngine> engines = {
+      {"postgresql", {postgresql::make_source, postgresql::check_source}},
+      {"sqlite", {sqlite::make_source, sqlite::check_source}},
+  };
+  return engines.at(url.engine);
+}
+
+}  // namespace
 
 void require_same_source(Source& source, const Registry& registry) {
   if (registry.source.empty() || source.is_installed_here(registry)) return;
@@ -14,13 +32,13 @@ void require_same_source(Source& source, const Registry& registry) {
 }
 
 std::unique_ptr<Source> open_source(const DatabaseUrl& url) {
-  static const std::map<std::string, std::unique_ptr<Source> (*)(const DatabaseUrl&)> engines = {
-      {"postgresql", postgresql::make_source},
-      {"sqlite", sqlite::make_source},
-  };
-  std::unique_ptr<Source> source = engines.at(url.engine)(url);
+  std::unique_ptr<Source> source = engine_of(url).make(url);
   source->connect();
   return source;
+}
+
+void check_source(const DatabaseUrl& url, const SourceCheckup& checkup, Findings& findings) {
+  engine_of(url).check(url, checkup, findings);
 }
 
 }  // namespace adit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "base/finding.hpp"
+#include "mine/source.hpp"
+
+namespace adit {
+
+/// What a source is asked by HEALTHCHECK.
+struct SourceCheckup {
+  /// As it is. Capture is installed if it names a source, and the caller has made sure that it is this one.
+  const Registry& registry;
+  /// As mine's next start would leave it, and what that asks of the source.
+  const Registry& planned;
+  const Installation& installation;
+  /// Where the trail ends; unset while that moves, or is not known.
+  std::optional<int64_t> mined;
+  /// The source keeping more log than this for the pipeline is a fault.
+  uint64_t most_retained = 0;
+};
+
+/// Looks at the source's version, settings, rights and retained log, and at what is installed there.
+/// It changes nothing.
+void check_source(const DatabaseUrl& url, const SourceCheckup& checkup, Findings& findings);
+
+}  // namespace adit

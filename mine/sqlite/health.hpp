@@ -1,0 +1,9 @@
+#pragma once
+
+#include "mine/health.hpp"
+
+namespace adit::sqlite {
+
+void check_source(const DatabaseUrl& url, const SourceCheckup& checkup, Findings& findings);
+
+}  // namespace adit::sqlite
