@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <numeric>
+#include <utility>
 
 namespace adit {
 namespace {
@@ -14,15 +15,18 @@ char lower_letter(char c) {
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c;
 }
 
-size_t edit_distance(std::string_view a, std::string_view b) {
+/// Two neighbours that have changed places are one slip.
+size_t edit_distance(const std::string& a, const std::string& b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (char letter : a) {
-    size_t diagonal = row[0]++;
+  std::vector<size_t> above = row;
+  for (size_t i = 1; i <= a.size(); ++i) {
+    const std::vector<size_t> two_above = std::exchange(above, row);
+    row[0] = i;
     for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replaced = diagonal + (lower_letter(letter) == lower_letter(b[j - 1]) ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      row[j] = std::min({above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1), above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
     }
   }
   return row.back();
@@ -102,7 +106,7 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ch
   size_t least = word.size() < 5 ? 2 : 3;
   for (const std::string& choice : choices) {
     if (std::max(word.size(), choice.size()) - std::min(word.size(), choice.size()) >= least) continue;
-    const size_t distance = edit_distance(word, choice);
+    const size_t distance = edit_distance(lower(word), lower(choice));
     if (distance >= least) continue;
     least = distance;
     best = &choice;

@@ -1,8 +1,11 @@
 adit_library(console
-  SOURCES commands.cpp conflict_commands.cpp ddc_file.cpp ddl_commands.cpp directives.cpp help_commands.cpp
-          input.cpp process.cpp process_commands.cpp reload_commands.cpp report.cpp session.cpp
-          setting_commands.cpp source_view.cpp status_commands.cpp sync.cpp table_commands.cpp words.cpp
-  PUBLIC adit_mine adit_apply)
+  SOURCES commands.cpp completion.cpp conflict_commands.cpp control.cpp control_socket.cpp ddc_file.cpp
+          ddl_commands.cpp directives.cpp help_commands.cpp input.cpp keyboard.cpp lifetime.cpp process.cpp
+          process_commands.cpp progress_commands.cpp prompt.cpp reconfigure.cpp reload_commands.cpp report.cpp
+          secrets.cpp session.cpp setting_commands.cpp side_by_side.cpp source_view.cpp status.cpp
+          status_bar.cpp status_commands.cpp sync.cpp table_commands.cpp words.cpp
+  PUBLIC adit_mine adit_apply
+  PRIVATE PkgConfig::edit)
 
 add_executable(adit main.cpp)
 target_link_libraries(adit PRIVATE adit_console CLI11::CLI11)

@@ -48,6 +48,7 @@ std::vector<Command> reload_commands();
 std::vector<Command> ddl_commands();
 std::vector<Command> process_commands();
 std::vector<Command> status_commands();
+std::vector<Command> progress_commands();
 std::vector<Command> conflict_commands();
 std::vector<Command> help_commands();
 

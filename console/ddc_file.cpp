@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "console/commands.hpp"
+#include "console/secrets.hpp"
 
 namespace adit {
 namespace {
@@ -130,17 +131,19 @@ void DdcFile::remove(const Match& match) {
   lines_ = std::move(kept);
 }
 
+bool DdcFile::has_password() const {
+  return std::ranges::any_of(lines_, [](const Line& line) {
+    const auto* assignment = std::get_if<Assignment>(&line.directive);
+    return holds_password(line.text) || (assignment != nullptr && assignment->key.ends_with("_DATABASE") &&
+                                         mask_secrets(assignment->value) != assignment->value);
+  });
+}
+
 void DdcFile::save() {
   if (!std::exchange(changed_, false)) return;
   std::string content = start_;
-  bool secret = false;
-  for (const Line& line : lines_) {
-    content += line.text + line_end_;
-    const auto* assignment = std::get_if<Assignment>(&line.directive);
-    secret = secret || (assignment != nullptr && assignment->key.ends_with("_DATABASE") &&
-                        mask_secrets(assignment->value) != assignment->value);
-  }
-  replace_file(path_, content, secret);
+  for (const Line& line : lines_) content += line.text + line_end_;
+  replace_file(path_, content, has_password());
 }
 
 }  // namespace adit

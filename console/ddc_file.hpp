@@ -20,6 +20,8 @@ class DdcFile {
   /// The lines, by number, that hold commands which loading does not run.
   const std::vector<size_t>& idle_lines() const { return idle_lines_; }
 
+  bool has_password() const;
+
   /// Each replaces what it supersedes. `names` says which spellings mean one table.
   void put(const Assignment& assignment);
   void put(const AuditRule& rule, const NameIndex& names);

@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <csignal>
 
+#include "console/secrets.hpp"
 #include "console/session.hpp"
 
 namespace {
@@ -41,6 +42,7 @@ int run(int count, char** arguments, adit::Style& style) {
     throw adit::Error(adit::Fault::Syntax, error.what(), "adit --help lists the options, which come first");
   }
 
+  adit::mask_arguments(count, arguments);
   // A closed socket or pipe, or a file size limit, is then an error to report rather than a death.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

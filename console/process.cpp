@@ -12,6 +12,7 @@
 #include "base/bytes.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "console/lifetime.hpp"
 
 namespace adit {
 namespace {
@@ -23,15 +24,11 @@ constexpr char up_news = 'U';
 constexpr char done_news = 'D';
 constexpr char failure_news = 'F';
 
-Path lock_path(const Settings& settings, const std::string& name) {
-  return settings.data_dir() / "run" / (name + ".lock");
-}
-
 Error already_running(const Settings& settings, const std::string& name) {
   return {Fault::Process,
           fmt::format("{} is already running for this pipeline, as process {}", name,
                       running_process(settings, name).value_or(0)),
-          fmt::format("use that one, or stop it with SHUTDOWN {}", name == mine_process ? "MINE" : "APPLY")};
+          fmt::format("use that one, or stop it with SHUTDOWN {}", name)};
 }
 
 void tell(int descriptor, const std::string& news) {
@@ -74,8 +71,16 @@ void leave_terminal() {
 
 }  // namespace
 
+Path status_file(const trail::Folder& folder, const std::string& name) {
+  return name == mine_process ? folder.mine_status() : folder.reader_status(name);
+}
+
+bool trail_is_full(const Settings& settings, const trail::Folder& folder) {
+  return folder.backlog_size() > settings.size("TRAIL_MAX_SIZE");
+}
+
 std::optional<int> running_process(const Settings& settings, const std::string& name) {
-  return FileLock::holder(lock_path(settings, name));
+  return FileLock::holder(run_file(settings, name, ".lock"));
 }
 
 std::vector<std::string> running_processes(const Settings& settings) {
@@ -86,6 +91,15 @@ std::vector<std::string> running_processes(const Settings& settings) {
   }
   std::stable_partition(names.begin(), names.end(),
                         [](const std::string& name) { return name == mine_process; });
+  return names;
+}
+
+std::vector<std::string> known_processes(const Settings& settings) {
+  std::vector<std::string> names = settings.applies();
+  names.insert(names.begin(), mine_process);
+  for (const std::string& name : running_processes(settings)) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
   return names;
 }
 
@@ -106,18 +120,32 @@ bool shut_down(const Settings& settings, const std::string& name) {
 
 void become(const Settings& settings, const Process& process, const Supervision& supervision, bool chatty) {
   make_folders(settings.data_dir() / "run");
-  const std::optional<FileLock> lock = FileLock::try_for(lock_path(settings, process.name));
+  const std::optional<FileLock> lock = FileLock::try_for(run_file(settings, process.name, ".lock"));
   if (!lock) throw already_running(settings, process.name);
-  log::to_file(
-      settings.data_dir() / "log" / (lower(process.name) + ".log"), process.name, chatty,
-      {settings.word("LOG_LEVEL"), settings.size("LOG_FILE_SIZE"), settings.count("LOG_FILE_COUNT")});
+  record_failure(settings, process.name, nullptr);
+  log::to_file(settings.data_dir() / "log" / (lower(process.name) + ".log"), process.name, chatty,
+               log_options(settings, process.name));
   try {
-    process.work(supervision);
+    Lifetime(settings, process, supervision).run();
   } catch (const std::exception& failure) {
-    log::fatal(Error::from(failure).what());
+    const Error error = Error::from(failure);
+    log::fatal(error.what());
+    record_failure(settings, process.name, &error);
     throw;
   }
   log::info("stopped");
+}
+
+void start_daemon(const Settings& settings, const Process& process) {
+  Child child(settings, process, Child::Mode::Daemon);
+  while (!child.up() && !child.ended()) {
+    child.poll(Milliseconds(100));
+    pause_or_give_up({});
+  }
+  if (child.failure()) throw Error(*child.failure());
+  log::info(fmt::format("{} is running, as process {}. Its log is in {}.", process.name,
+                        running_process(settings, process.name).value_or(0),
+                        (settings.data_dir() / "log").string()));
 }
 
 Child::Child(const Settings& settings, const Process& process, Mode mode) : name_(process.name) {

@@ -7,7 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/retry.hpp"
-#include "config/settings.hpp"
+#include "console/control.hpp"
+#include "trail/folder.hpp"
 
 /// Mine and apply as operating-system processes. Each holds a lock under `DATA_DIR/run` while it lives,
 /// which keeps out a second one and tells the console its process id.
@@ -17,12 +18,23 @@ constexpr const char* mine_process = "MINE";
 
 struct Process {
   std::string name;
-  std::function<void(const Supervision&)> work;
+  /// It is begun again after a pause or a change of settings.
+  std::function<void(const Settings&, const Supervision&)> work;
+  /// What it lays over the DDC file when it reads that again.
+  Overrides memory;
+  Starter starter = Starter::Nobody;
 };
+
+/// Where it publishes its progress.
+Path status_file(const trail::Folder& folder, const std::string& name);
+/// Whether mine has to wait for its readers.
+bool trail_is_full(const Settings& settings, const trail::Folder& folder);
 
 /// Its process id, if it is running.
 std::optional<int> running_process(const Settings& settings, const std::string& name);
 std::vector<std::string> running_processes(const Settings& settings);
+/// Mine, the applies that are set, and any other that is running.
+std::vector<std::string> known_processes(const Settings& settings);
 /// Throws if it is running.
 void require_stopped(const Settings& settings, const std::string& name);
 
@@ -33,6 +45,9 @@ bool shut_down(const Settings& settings, const std::string& name);
 /// also to standard error.
 void become(const Settings& settings, const Process& process, const Supervision& supervision, bool chatty);
 
+/// Returns once it is up in the background, and says so.
+void start_daemon(const Settings& settings, const Process& process);
+
 /// A process forked from the console, which must have no database open and no other thread.
 class Child {
  public:
@@ -41,6 +56,8 @@ class Child {
     Daemon,
     /// It ends with the console, and logs to the terminal.
     Foreground,
+    /// The same, but it shows only warnings.
+    Silent,
     /// It ends with the console, shows only warnings, and gives up on an outage after a while.
     Helper,
   };

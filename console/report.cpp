@@ -35,15 +35,16 @@ void Report::hear(bool warning, const std::string& message) {
 
 int Report::finish(const Error* error) {
   put("ok", error == nullptr);
-  if (error != nullptr) {
-    put("error",
-        {{"number", static_cast<int>(error->fault())}, {"cause", error->cause()}, {"cure", error->cure()}});
-  }
+  if (error != nullptr) put("error", error_json(*error));
   if (style_ == Style::Document) std::fputs(json_line(*document_).c_str(), stdout);
   std::fflush(stdout);
   if (error == nullptr) return 0;
   fmt::print(stderr, "{}\n", error->what());
   return error->exit_status();
+}
+
+Json error_json(const Error& error) {
+  return {{"number", static_cast<int>(error.fault())}, {"cause", error.cause()}, {"cure", error.cure()}};
 }
 
 std::string json_line(const Json& document) {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "change/table.hpp"  // GCC takes Kind::Json for a shadow if it comes after the alias below.
 
 namespace adit {
 
@@ -47,6 +48,8 @@ class Report : log::Listener {
   std::unique_ptr<Json> document_;
   log::Listener* outer_;
 };
+
+Json error_json(const Error& error);
 
 /// On one line, with U+FFFD for bytes that are not UTF-8, as a path's may be.
 std::string json_line(const Json& document);

@@ -9,6 +9,8 @@
 
 #include "base/text.hpp"
 #include "console/commands.hpp"
+#include "console/prompt.hpp"
+#include "console/secrets.hpp"
 
 namespace adit {
 namespace {
@@ -79,16 +81,18 @@ int Session::run_script() {
 
 int Session::run_prompt() {
   background_ = true;
-  fmt::print("Adit, on {}. HELP lists the commands; EXIT leaves.\n", ddc_file_.string());
-  while (!ended_) {
-    fmt::print("adit> ");
-    std::fflush(stdout);
-    stop_on_signals();
-    const std::optional<std::string> line = standard_input_.next();
-    if (!line) break;
-    run_line(*line);
-  }
+  if (style_ == Style::Text)
+    fmt::print("Adit, on {}. HELP lists the commands; Tab completes; EXIT leaves.\n", ddc_file_.string());
+  Prompt prompt(*this);
+  const Swapped<Input*> answers(input_, &prompt);
+  while (const std::optional<std::string> line = ended_ ? std::nullopt : prompt.command()) run_line(*line);
   return 0;
+}
+
+DdcFile Session::ddc() const {
+  DdcFile ddc(ddc_file_, memory_);
+  if (ddc.has_password()) protect_password_file(ddc_file_);
+  return ddc;
 }
 
 void Session::read(const std::string& name) {
@@ -111,6 +115,7 @@ void Session::read(const std::string& name) {
   const Swapped<bool> own_end(ended_, false);
   try {
     while (const std::optional<std::string> line = ended_ ? std::nullopt : script.next()) {
+      if (holds_password(*line)) protect_password_file(path);
       run_reported(*line, "");
       if (!ended_) pause_or_give_up({});
     }
@@ -126,7 +131,9 @@ void Session::perform(const std::string& line) {
 
 std::string Session::ask(const std::string& question, const std::string& fallback, bool secret) {
   const std::string shown = fallback.empty() ? "" : " [" + (secret ? "***" : mask_secrets(fallback)) + "]";
-  const std::optional<std::string> line = input_->answer(question + shown + ": ", secret);
+  std::optional<Prompt> terminal;
+  Input& input = interactive() && input_ == &standard_input_ ? terminal.emplace(*this) : *input_;
+  const std::optional<std::string> line = input.answer(question + shown + ": ", secret);
   if (!line) {
     throw Error(Fault::Interrupted, fmt::format("the input ended at the question '{}'", question),
                 "give a line for each question; a blank one takes the default");

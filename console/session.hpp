@@ -37,7 +37,7 @@ class Session {
   bool interactive() const;
 
   /// Read afresh each time, since a person or another console may have changed it.
-  DdcFile ddc() const { return DdcFile(ddc_file_, memory_); }
+  DdcFile ddc() const;
   Config config() const { return ddc().config(); }
   const Path& ddc_file() const { return ddc_file_; }
   /// What MEMORY_SET has laid over the file.
@@ -49,7 +49,7 @@ class Session {
   void end() { ended_ = true; }
 
  private:
-  /// Runs a line under a report, which is finished only if it succeeds or this is no part of another command.
+  /// Within READ an error is thrown, for READ's own report.
   int run_reported(const std::string& line, const std::string& place);
 
   Path ddc_file_;

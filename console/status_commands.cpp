@@ -5,11 +5,10 @@
 
 #include "base/text.hpp"
 #include "console/commands.hpp"
-#include "console/process.hpp"
 #include "console/session.hpp"
 #include "console/source_view.hpp"
+#include "console/status.hpp"
 #include "mine/stage_check.hpp"
-#include "trail/load.hpp"
 #include "trail/recovery.hpp"
 
 namespace adit {
@@ -90,19 +89,17 @@ void list_status(Session& session) {
   const Settings settings = session.config().settings;
   const Registry registry = RegistryFile(settings).load();
   const trail::Folder folder(settings.data_dir(), registry.pipeline);
-  const auto print = [&](const std::string& name, const Path& status) {
-    const trail::Progress progress = trail::known_progress(status);
-    const bool waits = name != mine_process && trail::waits_for_load(folder, progress);
-    log::info(fmt::format("{} IS {}. Currently at file {} and SCN {}{}.", name,
-                          running_process(settings, name) ? "running" : "stopped", progress.place.file,
-                          progress.commit_scn, waits ? ", where later commits wait behind a load" : ""));
-  };
-  print(mine_process, folder.mine_status());
-  for (const std::string& name : settings.applies()) print(name, folder.reader_status(name));
+  Report& report = session.report();
+  for (const ProcessStatus& status : process_statuses(settings, folder))
+    report.row("processes", status.json(), status.text());
+  report.put("tables", Json::array());
   const trail::Tail tail = trail::find_tail(folder);
   for (const CapturedTable& entry : registry.tables) {
     const std::string trouble = entry.active() ? trouble_of(entry, tail) : "";
-    if (!trouble.empty()) log::info(fmt::format("{}: {}.", entry.table.prepared_as.text(), trouble));
+    if (trouble.empty()) continue;
+    const TableName& name = entry.table.prepared_as;
+    report.row("tables", {{"schema", name.schema}, {"table", name.table}, {"trouble", trouble}},
+               fmt::format("{}: {}.", name.text(), trouble));
   }
 }
 
@@ -114,7 +111,8 @@ std::vector<Command> status_commands() {
            "touches no database.",
            [](Words&) -> Action { return {list_prepare}; }},
           {"LIST STATUS", "",
-           "Prints whether each process is running, and how far it has got. Tables that are loading, stopped "
+           "Prints each process's state, position and lag, and what is amiss with it. Tables that are "
+           "loading, stopped "
            "or in need of RELOAD follow.",
            [](Words&) -> Action { return {list_status}; }}};
 }

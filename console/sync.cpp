@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "apply/apply.hpp"
 #include "base/log.hpp"
 #include "console/session.hpp"
 #include "console/source_view.hpp"
+#include "console/status.hpp"
 #include "publish/csv_publisher.hpp"
 #include "trail/load.hpp"
 #include "trail/recovery.hpp"
@@ -30,22 +32,74 @@ class Sync {
   }
 
   Scn run() {
+    // So that a DDC file that was edited a moment ago is in force.
+    for (const std::string& name : running_processes(settings_)) {
+      const std::optional<ProcessState> state = ask_process(settings_, name, {ControlRequest::Kind::Reload});
+      if (state && !state->refusal.empty())
+        log::warn(name + " keeps its earlier settings: " + state->refusal);
+    }
     if (request_.mine) wait_for_mine();
     const trail::Progress end = trail::known_progress(folder_.mine_status());
     for (const std::string& name : applies_) wait_for_apply(name, end.place);
     if (request_.mine && !mine_ && settings_.has("CSV_DIR")) wait_for_csv(end.place);
     children_.clear();
     if (failure_) throw Error(*failure_);
-    if (!running_process(settings_, mine_process)) folder_.purge(trail_readers(settings_));
+    if (!request_.only_waits && !running_process(settings_, mine_process))
+      folder_.purge(trail_readers(settings_));
     return end.commit_scn;
   }
 
  private:
+  void rest(const std::string& awaited, Milliseconds time = tick) const {
+    if (request_.timeout && Clock::now() - begun_ >= *request_.timeout) {
+      throw Error(Fault::TimedOut,
+                  fmt::format("{} has not caught up in {}", awaited, duration_text(*request_.timeout)),
+                  "LIST STATUS shows how far it has got");
+    }
+    pause_or_give_up(time);
+  }
+
+  /// Why waiting for the process would be in vain.
+  std::optional<Error> obstacle(const std::string& name) const {
+    if (request_.only_waits && !running_process(settings_, name)) {
+      const std::optional<Error> failure = last_failure(settings_, name);
+      return failure ? failure->within(name + " has ended")
+                     : Error(Fault::Process, name + " is not running",
+                             fmt::format("run START {}, or SYNC", name));
+    }
+    const ProcessState state = ask_process(settings_, name).value_or(ProcessState{});
+    if (state.phase == ProcessState::Phase::Stalled)
+      return state.trouble->within(name + " cannot work with its settings");
+    if (state.phase != ProcessState::Phase::Paused) return std::nullopt;
+    return Error(Fault::Process, name + " is paused", "run RESUME " + name);
+  }
+
+  /// With the trail full, mine waits for every apply.
+  std::optional<Error> obstacle_of_mine() const {
+    std::optional<Error> found = obstacle(mine_process);
+    if (found || !trail_is_full(settings_, folder_)) return found;
+    for (const std::string& name : settings_.applies()) {
+      if (!found) found = obstacle(name);
+    }
+    return found ? std::optional(found->within("the trail has reached TRAIL_MAX_SIZE")) : std::nullopt;
+  }
+
+  /// Whether to look for an obstacle now. One comes before a timeout.
+  bool check_due() {
+    return checks_.due() || (request_.timeout && Clock::now() + tick - begun_ >= *request_.timeout);
+  }
+
+  bool gives_up(const std::optional<Error>& obstacle) {
+    if (obstacle && failure_ && obstacle->cause() != failure_->cause()) log::warn(obstacle->what());
+    if (!failure_) failure_ = obstacle;
+    return obstacle.has_value();
+  }
+
   /// Starts each apply that is not running, also one that was and has ended.
   void tend_applies() {
     for (const std::string& name : applies_) {
-      if (!children_.contains(name) && !running_process(settings_, name)) {
-        children_.try_emplace(name, settings_, apply_as_process(settings_, name), Child::Mode::Helper);
+      if (!request_.only_waits && !children_.contains(name) && !running_process(settings_, name)) {
+        children_.try_emplace(name, settings_, apply_as_process(session_, name), Child::Mode::Helper);
       }
     }
   }
@@ -61,14 +115,17 @@ class Sync {
     const SourcePosition goal = present();
     while (!mine_) {
       tend_applies();
-      if (!running_process(settings_, mine_process)) {
+      if (!request_.only_waits && !running_process(settings_, mine_process)) {
         mine_.emplace(settings_, mine_as_process(session_, *request_.mine), Child::Mode::Helper);
       } else if (trail::known_progress(folder_.mine_status()).source.reaches(goal) && !loads_pending()) {
         return;
+      } else if (check_due() && gives_up(obstacle_of_mine())) {
+        return;
       }
-      pause_or_give_up(tick);
+      rest(mine_process);
     }
     while (!mine_->ended()) {
+      if (check_due() && gives_up(obstacle_of_mine())) return;
       tend_applies();
       mine_->poll(10 * tick);
       pause_or_give_up({});
@@ -83,7 +140,7 @@ class Sync {
       require_same_source(*source, registry);
       return source->present(registry);
     } catch (const Error&) {
-      if (running_process(settings_, mine_process)) throw;
+      if (request_.only_waits || running_process(settings_, mine_process)) throw;
       return {};  // Mine will meet the same fault, and apply can deliver the trail meanwhile.
     }
   }
@@ -108,28 +165,48 @@ class Sync {
       if (own != children_.end()) own->second.poll();
       if (own != children_.end() && own->second.ended()) return note_failure(own->second, name, false);
       // Until it is up, what it acknowledged in an earlier run says nothing of the target as it is now.
-      const bool up = own == children_.end() || own->second.up();
+      const bool up = own == children_.end() ? !is_changing(name) : own->second.up();
       const trail::Progress reached = trail::known_progress(folder_.reader_status(name));
       if (up && reached.place.reaches(end)) return;
-      if (up && !running_process(settings_, mine_process) && waits_for_load(folder_, reached)) {
+      if (up && waits_for_load(folder_, reached) && !mine_is_at_work()) {
         if (!failure_)
           failure_.emplace(Fault::Process, name + " is waiting for a load that mine has not finished",
-                           "run SYNC or START MINE");
+                           "run SYNC, or START or RESUME MINE");
         return;
       }
-      pause_or_give_up(tick);
+      if (check_due() && gives_up(obstacle(name))) return;
+      rest(name);
     }
+  }
+
+  bool mine_is_at_work() const { return running_process(settings_, mine_process) && !obstacle(mine_process); }
+
+  /// Whether a running apply has yet to reach a target that it was given. It is asked until it has.
+  bool is_changing(const std::string& name) {
+    if (steady_.contains(name)) return false;
+    const ProcessState state = ask_process(settings_, name).value_or(ProcessState{});
+    if (state.behind || state.phase == ProcessState::Phase::Connecting ||
+        state.phase == ProcessState::Phase::Stalled)
+      return true;
+    steady_.insert(name);
+    return false;
   }
 
   void wait_for_csv(const trail::Place& end) {
     while (!trail::known_progress(folder_.reader_status(csv_reader_name)).place.reaches(end)) {
-      if (!running_process(settings_, mine_process) ||
-          !std::filesystem::exists(folder_.reader_status(csv_reader_name))) {
-        throw Error(Fault::Process, "mine has ended, or was started before CSV_DIR was set",
-                    "run SHUTDOWN MINE, then SYNC");
-      }
-      pause_or_give_up(tick);
+      if (!running_process(settings_, mine_process))
+        throw Error(Fault::Process, "mine has ended before its CSV files were written", "run SYNC");
+      if (check_due() && gives_up(obstacle_of_csv())) return;
+      rest("the CSV writer");
     }
+  }
+
+  std::optional<Error> obstacle_of_csv() const {
+    const ProcessState state = ask_process(settings_, mine_process).value_or(ProcessState{});
+    if (state.phase != ProcessState::Phase::Working || state.behind ||
+        std::filesystem::exists(folder_.reader_status(csv_reader_name)))
+      return obstacle(mine_process);
+    return Error(Fault::Process, "mine is running without this CSV_DIR", "run SHUTDOWN MINE, then SYNC");
   }
 
   const Session& session_;
@@ -140,19 +217,32 @@ class Sync {
   std::vector<std::string> applies_;
   std::optional<Child> mine_;
   std::map<std::string, Child> children_;
+  std::set<std::string> steady_;
   std::optional<Error> failure_;
+  Clock::time_point begun_ = Clock::now();
+  Interval checks_{20 * tick};
 };
 
 }  // namespace
 
 Process mine_as_process(const Session& session, MineJob::Until until) {
-  return {mine_process, [&session, until](const Supervision& supervision) {
-            run_mine({[&session] { return session.config(); }, until, supervision});
-          }};
+  const auto work = [ddc_file = session.ddc_file(), until](const Settings& settings,
+                                                           const Supervision& supervision) {
+    const auto load_config = [&] {
+      Config config = DdcFile(ddc_file).config();
+      config.settings = settings;
+      return config;
+    };
+    run_mine({load_config, until, supervision});
+  };
+  return {mine_process, work, session.memory()};
 }
 
-Process apply_as_process(const Settings& settings, const std::string& name) {
-  return {name, [settings, name](const Supervision& supervision) { run_apply(settings, name, supervision); }};
+Process apply_as_process(const Session& session, const std::string& name) {
+  const auto work = [name](const Settings& settings, const Supervision& supervision) {
+    run_apply(settings, name, supervision);
+  };
+  return {name, work, session.memory()};
 }
 
 void prepare_for_mine(const Session& session) {

@@ -10,7 +10,7 @@ namespace adit {
 class Session;
 
 Process mine_as_process(const Session& session, MineJob::Until until);
-Process apply_as_process(const Settings& settings, const std::string& name);
+Process apply_as_process(const Session& session, const std::string& name);
 
 /// Before mine starts: carries out what the DDC file asks that is not yet done, and says what that changed.
 /// Throws if nothing is prepared.
@@ -22,10 +22,14 @@ struct SyncRequest {
   /// How far mine goes; unset, it is left out.
   std::optional<MineJob::Until> mine;
   bool applies = true;
+  /// It starts no process, and fails if it would have to wait for one that is not running.
+  bool only_waits = false;
+  std::optional<Milliseconds> timeout;
 };
 
 /// Runs the processes side by side, or waits for those that are running, until all that had committed is
-/// everywhere. If one fails, the others still get as far as they can. Returns the last commit SCN.
+/// everywhere. If one fails, the others still get as far as they can. One that is paused counts as
+/// failed, unless it is far enough. Returns the last commit SCN.
 int64_t sync(const Session& session, const SyncRequest& request);
 
 }  // namespace adit

@@ -86,7 +86,17 @@ Words::Words(std::string_view line) {
   if (!words_.empty() && words_.back().empty()) words_.pop_back();
 }
 
+void Words::add_unknown_word(std::vector<std::string>& wishes) {
+  words_.emplace_back();
+  wishes_ = &wishes;
+}
+
+void Words::offer(const std::vector<std::string>& choices) const {
+  if (at_unknown_word()) wishes_->insert(wishes_->end(), choices.begin(), choices.end());
+}
+
 bool Words::accept(std::string_view keyword) {
+  if (at_unknown_word()) wishes_->emplace_back(keyword);
   if (done() || !same_ignoring_case(words_[next_], keyword)) return false;
   ++next_;
   return true;
@@ -104,7 +114,8 @@ std::string Words::choose(const std::vector<std::string>& keywords) {
 }
 
 std::string Words::raw(std::string_view what) {
-  if (done()) throw mistake(fmt::format("{} is missing", what));
+  if (at_unknown_word()) wishes_->emplace_back(what);
+  if (done() || at_unknown_word()) throw mistake(fmt::format("{} is missing", what));
   return words_[next_++];
 }
 
@@ -133,12 +144,12 @@ std::vector<Name> Words::names(std::string_view what) {
 }
 
 Subject Words::table() {
-  const std::vector<Name> parts = names("a table's name");
+  const std::vector<Name> parts = names(wanted::table);
   return {parts.size() == 2 ? parts.front() : Name{}, parts.back()};
 }
 
 Subject Words::schema() {
-  const std::vector<Name> parts = names("a schema's name");
+  const std::vector<Name> parts = names(wanted::schema);
   if (parts.size() > 1) throw mistake("a schema's name has only one part");
   return {parts.front(), {}};
 }

@@ -19,6 +19,17 @@ void require_short_line(std::string_view line);
 /// that were joined have in their middle too.
 std::vector<std::string> split_lines(std::string_view text);
 
+/// What a parser may want other than a keyword. Each is also how a message names it.
+namespace wanted {
+constexpr const char* table = "a table's name";
+constexpr const char* column = "a column's name";
+constexpr const char* schema = "a schema's name";
+constexpr const char* setting = "a setting's name";
+constexpr const char* value = "a value";
+constexpr const char* apply = "an apply's name";
+constexpr const char* path = "the file's path";
+}  // namespace wanted
+
 /// One line of the console's language, read word by word. Every mismatch throws a syntax error, and none
 /// of them repeats a password.
 class Words {
@@ -29,6 +40,14 @@ class Words {
   /// With the spaces before it; empty if the line has none.
   const std::string& comment() const { return comment_; }
 
+  /// Makes the line go on with a word that is yet to be typed. Nothing can take that word, and `wishes` gets
+  /// every keyword, and every `what`, that is tried on it.
+  void add_unknown_word(std::vector<std::string>& wishes);
+  /// Adds to the wishes, for a parser that is about to take the next word as it comes.
+  void offer(const std::vector<std::string>& choices) const;
+
+  /// The next word as typed, without taking it; empty if there is none.
+  std::string peek() const { return done() ? "" : words_[next_]; }
   /// Takes the next word if it is that keyword.
   bool accept(std::string_view keyword);
   /// Takes one of the keywords, and returns it as it is spelled there.
@@ -55,9 +74,12 @@ class Words {
   static std::string unquote(const std::string& word);
 
  private:
+  bool at_unknown_word() const { return wishes_ != nullptr && next_ + 1 == words_.size(); }
+
   std::vector<std::string> words_;
   size_t next_ = 0;
   std::string comment_;
+  std::vector<std::string>* wishes_ = nullptr;
   std::string usage_ = "HELP lists the commands";
 };
 

@@ -1,3 +1,4 @@
 adit_library(trail
-  SOURCES block.cpp folder.cpp load.cpp reader.cpp record.cpp recovery.cpp status.cpp tally.cpp writer.cpp
+  SOURCES backlog.cpp block.cpp folder.cpp load.cpp reader.cpp record.cpp recovery.cpp status.cpp
+          tally.cpp writer.cpp
   PUBLIC adit_change)

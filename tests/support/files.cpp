@@ -35,7 +35,10 @@ std::vector<fs::path> list_folder(const fs::path& folder, std::string_view exten
 
 void replace_with_copy(const fs::path& from, const fs::path& to) {
   fs::remove_all(to);
-  fs::copy(from, to, fs::copy_options::recursive);
+  if (fs::is_socket(from)) return;
+  if (!fs::is_directory(from)) return fs::copy(from, to);
+  fs::create_directory(to, from);
+  for (const fs::path& entry : list_folder(from)) replace_with_copy(entry, to / entry.filename());
 }
 
 }  // namespace adit::test

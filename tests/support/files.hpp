@@ -17,7 +17,7 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder,
                                                std::string_view extension = {});
 
-// Makes `to` an exact copy of the file or folder `from`, whatever it was before.
+// Makes `to` an exact copy of the file or folder `from`, less sockets, whatever it was before.
 void replace_with_copy(const std::filesystem::path& from, const std::filesystem::path& to);
 
 }  // namespace adit::test

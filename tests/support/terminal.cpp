@@ -18,6 +18,7 @@ Command attached(Command command, const Descriptor& keyboard) {
   }
   command.terminal = ptsname(keyboard.get());
   command.environment.emplace_back("TERM=dumb");
+  command.environment.push_back("XDG_STATE_HOME=" + command.folder.string());
   return command;
 }
 

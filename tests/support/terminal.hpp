@@ -8,7 +8,8 @@
 
 namespace adit::test {
 
-// A program running on a pseudo-terminal, with the test at the keyboard.
+// A program running on a pseudo-terminal, with the test at the keyboard. The terminal is a dumb one unless
+// the command sets TERM, and the history is kept in the command's folder.
 class Terminal {
  public:
   explicit Terminal(Command command);
