@@ -33,15 +33,24 @@ bool parse_option(Words& words, Selection& selection, bool& offline) {
   return true;
 }
 
+void offer_values(const Words& words, const std::string& name) {
+  for (const Setting& setting : all_settings()) {
+    if (!same_ignoring_case(name.substr(name.find('.') + 1), setting.name)) continue;
+    if (setting.type == Setting::Type::Folder) words.offer({wanted::path});
+    words.offer(split_lines(replace_all(setting.words, ", ", "\n")));
+  }
+}
+
 }  // namespace
 
 Assignment parse_set(Words& words) {
-  std::string name = words.raw("a setting's name");
+  std::string name = words.raw(wanted::setting);
   std::string rest;
   if (const size_t equals = name.find('='); equals != std::string::npos) {
     rest = name.substr(equals);
     name.resize(equals);
   } else {
+    offer_values(words, name);
     rest = words.raw("a value");
   }
   if (name.find_first_of(":@/") != std::string::npos) throw words.mistake("a setting's name is missing");
@@ -75,6 +84,8 @@ Selection parse_unprepare(Words& words) {
 
 AuditRule parse_cdcaudit(Words& words) {
   AuditRule rule{words.subject(false), words.choose(audit_keywords())};
+  if (takes_word(rule.keyword)) words.offer({"YES", "NO"});
+  if (rule.keyword == "UPDATE") words.offer({"OLD", "NEW"});
   const std::string word = words.raw("the keyword's value");
   rule.value = takes_word(rule.keyword) ? upper(word) : word == "-" ? "" : Words::unquote(word);
   words.finish();

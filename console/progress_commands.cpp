@@ -56,6 +56,25 @@ void list_progress(Session& session) {
   }
 }
 
+void list_open(Report& report, const Settings& settings) {
+  std::vector<OpenTransaction> open;
+  try {
+    open = open_source(settings.source())->open_transactions();
+  } catch (const Error& error) {
+    return log::warn("the source's open transactions are not known: " + error.cause());
+  }
+  report.put("open", Json::array());
+  for (const OpenTransaction& transaction : open) {
+    report.row(
+        "open",
+        {{"transaction_id", transaction.id},
+         {"owner", transaction.owner},
+         {"age_seconds", transaction.age ? Json(transaction.age->count() / 1000) : Json()}},
+        fmt::format("{} is open on the source{}: {}", transaction.id,
+                    transaction.age ? " for " + duration_text(*transaction.age) : "", transaction.owner));
+  }
+}
+
 void list_waiting(Report& report, const Registry& registry, const std::string& apply,
                   const trail::Waiting& waiting) {
   Json tables = Json::array();
@@ -90,6 +109,7 @@ void list_transactions(Session& session) {
   const Registry registry = RegistryFile(settings).load();
   const trail::Folder folder(settings.data_dir(), registry.pipeline);
   Report& report = session.report();
+  list_open(report, settings);
   report.put("waiting", Json::array());
   report.put("more", false);
   for (const std::string& apply : settings.applies()) {

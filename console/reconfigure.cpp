@@ -11,9 +11,6 @@
 namespace adit {
 namespace {
 
-using Phase = ProcessState::Phase;
-using Order = ControlRequest::Kind;
-
 constexpr Milliseconds control_tick{10};
 /// A process has its lock a moment before its socket.
 constexpr Milliseconds answer_patience{1000};
@@ -37,14 +34,15 @@ ProcessState tell_process(const Settings& settings, const std::string& process,
 }
 
 bool cannot_work(const ProcessState& state) {
-  return state.trouble && (state.phase == Phase::Stalled || state.trouble->fault() == Fault::Unreachable);
+  return state.trouble &&
+         (state.phase == ProcessState::Phase::Stalled || state.trouble->fault() == Fault::Unreachable);
 }
 
 /// Its state once it has connected or failed to, or has paused; or as it is when patience ends.
 ProcessState settled(const Settings& settings, const std::string& process, ProcessState state) {
   for (Interval patience(settling_patience);
        !patience.due() && !cannot_work(state) &&
-       (state.phase == Phase::Connecting || state.phase == Phase::Pausing);) {
+       (state.phase == ProcessState::Phase::Connecting || state.phase == ProcessState::Phase::Pausing);) {
     pause_or_give_up(control_tick);
     state = tell_process(settings, process, {});
   }
@@ -70,10 +68,13 @@ void bring_to(const Settings& settings, const std::string& process, const Contro
   if (!told.behind) return;
   if (told.loading) return log::info(process + " takes the new value once its load has finished.");
   const ProcessState after = settled(settings, process, told);
-  if (after.phase == Phase::Paused) return log::info(process + " takes the new value when it is resumed.");
-  if (after.phase == Phase::Working) return log::info(process + " has taken the new value.");
-  if (cannot_work(after) && !cannot_work(before))
-    throw after.trouble->within(process + " cannot work with that value");
+  if (after.phase == ProcessState::Phase::Paused)
+    return log::info(process + " takes the new value when it is resumed.");
+  if (after.phase == ProcessState::Phase::Working) return log::info(process + " has taken the new value.");
+  if (cannot_work(after) && !cannot_work(before)) {
+    throw Error(after.trouble->fault(), process + " cannot work with that value: " + after.trouble->cause(),
+                fmt::format("correct it, or to set it regardless, run SHUTDOWN {} first", process));
+  }
   log::warn(fmt::format("{} has taken the new value, but is not at work yet{}", process,
                         after.trouble ? ": " + after.trouble->cause() : ""));
 }
@@ -133,38 +134,48 @@ void spread(const Session& session, const Settings& before, const std::string& k
       shut_down(before, process);
       warn_of_kept_trail(before, process);
     } else {
-      bring_to(before, process, {Order::Reload, key});
+      bring_to(before, process, {ControlRequest::Kind::Reload, key});
     }
   }
+  const std::vector<uint32_t> files = trail::Folder(before.data_dir(), "").files();
+  if (!before.has("CSV_DIR") && after.has("CSV_DIR") && !files.empty() && files.front() > 1)
+    log::warn(
+        "the CSV files begin with the oldest trail file that is left; RELOAD gives them the rows from "
+        "before");
   if (before.has("CSV_DIR") && !after.has("CSV_DIR")) warn_of_kept_trail(before, csv_reader_name);
 }
 
 void spread_in_memory(const Settings& settings, const std::string& key, const std::string& value) {
   for (const std::string& process : running_processes(settings))
-    bring_to(settings, process, {Order::Remember, key, value});
+    bring_to(settings, process, {ControlRequest::Kind::Remember, key, value});
 }
 
 void withdraw(const Settings& settings, const std::string& key) {
   for (const std::string& process : running_processes(settings)) {
-    const std::optional<ProcessState> state = ask_process(settings, process, {Order::Reload, key});
+    const std::optional<ProcessState> state =
+        ask_process(settings, process, {ControlRequest::Kind::Reload, key});
     if (state && !stop_requested()) settled(settings, process, *state);
   }
 }
 
 void pause_process(const Settings& settings, const std::string& process) {
-  const Phase before = tell_process(settings, process, {}).phase;
-  if (settled(settings, process, tell_process(settings, process, {Order::Pause})).phase != Phase::Paused) {
+  const ProcessState::Phase before = tell_process(settings, process, {}).phase;
+  if (settled(settings, process, tell_process(settings, process, {ControlRequest::Kind::Pause})).phase !=
+      ProcessState::Phase::Paused) {
     throw Error(Fault::Busy, process + " is waiting for its database, and pauses when that has answered",
                 "LIST STATUS shows when it has");
   }
-  log::info(process + (before == Phase::Paused ? " was already paused." : " is paused."));
+  log::info(process + (before == ProcessState::Phase::Paused ? " was already paused." : " is paused."));
 }
 
 void resume_process(const Settings& settings, const std::string& process) {
-  const Phase before = tell_process(settings, process, {}).phase;
-  if (before == Phase::Working || before == Phase::Connecting) return log::info(process + " was not paused.");
-  const ProcessState state = settled(settings, process, tell_process(settings, process, {Order::Resume}));
-  if (state.phase == Phase::Stalled) throw state.trouble->within(process + " cannot work with its settings");
+  const ProcessState::Phase before = tell_process(settings, process, {}).phase;
+  if (before == ProcessState::Phase::Working || before == ProcessState::Phase::Connecting)
+    return log::info(process + " was not paused.");
+  const ProcessState state =
+      settled(settings, process, tell_process(settings, process, {ControlRequest::Kind::Resume}));
+  if (state.phase == ProcessState::Phase::Stalled)
+    throw state.trouble->within(process + " cannot work with its settings");
   log::info(process + " is running.");
   if (state.trouble) log::warn(process + " keeps trying: " + state.trouble->cause());
 }

@@ -33,6 +33,15 @@ struct Listing {
   std::vector<SourceTable> tables;
 };
 
+/// A transaction that has written to the source, and has not ended.
+struct OpenTransaction {
+  std::string id;
+  /// Unset where the source does not tell.
+  std::optional<Milliseconds> age;
+  /// Whose it is, in words.
+  std::string owner;
+};
+
 /// Changes to what is installed on a source. They are made as a whole or, if they fail, not at all.
 struct Installation {
   /// Tables to begin capturing: entries of the registry, in which the source sets `from` and `object`.
@@ -119,6 +128,9 @@ class Source {
   virtual Listing list(const Registry& registry) = 0;
   /// Its present shape, without id or rules. Warns of columns that cannot be captured if `warn`.
   virtual Table describe(const SourceTable& table, bool warn) = 0;
+
+  /// The oldest first; none if the source cannot see them.
+  virtual std::vector<OpenTransaction> open_transactions() { return {}; }
 
   /// Makes the changes and says what it did. If `registry.source` is empty it first installs capture
   /// anew, and sets `source` and `start`. The caller holds the registry's lock and saves it.

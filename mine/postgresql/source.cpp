@@ -46,6 +46,23 @@ class LogicalSource : public Source {
     return shape->table;
   }
 
+  std::vector<OpenTransaction> open_transactions() override {
+    std::vector<OpenTransaction> open;
+    for (const Row& row : catalog_->query(R"(
+        SELECT xid, (1000 * extract(epoch FROM clock_timestamp() - began))::bigint, owner FROM (
+          SELECT backend_xid, xact_start,
+                 concat_ws(', ', 'process ' || pid, 'user ' || usename, nullif(application_name, ''), state)
+          FROM pg_stat_activity WHERE backend_xid IS NOT NULL AND datname = current_database()
+          UNION ALL
+          SELECT transaction, prepared, format('prepared as %L, user %s', gid, owner)
+          FROM pg_prepared_xacts WHERE database = current_database()) AS t (xid, began, owner)
+        ORDER BY age(xid) DESC)")) {
+      const std::optional<int64_t> age = to_integer(row[1]);
+      open.push_back({row[0], age ? std::optional(Milliseconds(*age)) : std::nullopt, row[2]});
+    }
+    return open;
+  }
+
   void install(Registry& registry, const Installation& installation) override {
     postgresql::install(*catalog_, registry, installation);
   }
