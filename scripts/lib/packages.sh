@@ -8,6 +8,8 @@ build_packages=(
 )
 test_packages=(doctest-dev librapidcheck-dev)
 lint_packages=(clang-format clang-tidy shellcheck)
+packaging_packages=(dpkg-dev file)
+package_check_packages=(man-db systemd)
 fuzz_packages=(clang libclang-rt-14-dev)
 server_packages=(postgresql-15)
 [[ -z ${ADIT_TEST_PG_BIN:-} ]] || server_packages=()

@@ -40,7 +40,7 @@ Inputs sample_records() {
   Inputs records;
   put_definition(records.emplace_back(), test::sample_table({"a", "b"}));
   put_begin(records.emplace_back(), {2, 3, "4", "origin"});
-  put_event(records.emplace_back(), {TableId{1}, "column added"});
+  put_event(records.emplace_back(), {TableId{1}, false, "column added"});
   put_load(records.emplace_back(), {{2}, TableId{1}, 1, true});
   put_position(records.emplace_back(), Tag::Commit, {1, 2, "detail"});
   put_position(records.emplace_back(), Tag::Checkpoint, {1, 2, ""});
