@@ -1,6 +1,6 @@
 adit_library(apply
   SOURCES apply.cpp conflicts.cpp ledger.cpp outbox.cpp soci_target.cpp stage_tables.cpp target.cpp
-          postgresql/copy_rows.cpp postgresql/health.cpp postgresql/target.cpp
+          postgresql/copy_rows.cpp postgresql/health.cpp postgresql/inserter.cpp postgresql/queue.cpp postgresql/target.cpp
           sqlite/health.cpp sqlite/inserter.cpp sqlite/target.cpp
   PUBLIC adit_config adit_trail adit_ddlgen
   PRIVATE adit_schemas soci)

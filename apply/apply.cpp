@@ -1,6 +1,7 @@
 #include "apply/apply.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <unordered_map>
 
@@ -104,11 +105,12 @@ class Applier {
   void commit() {
     if (open_ || reader_.commit_scn() > ledger_.applied_scn()) {
       begin();
-      outbox_.flush();
-      ledger_.advance(std::max(reader_.commit_scn(), ledger_.applied_scn()));
-      tally_.commit(ledger_.applied_scn(), reader_.transaction().commit_time);
-      failpoint("apply_written");
-      target_.commit();
+      const Scn scn = std::max(reader_.commit_scn(), ledger_.applied_scn());
+      outbox_.flush_with([&] {
+        tally_.commit(scn, reader_.transaction().commit_time);
+        failpoint("apply_written");
+        ledger_.commit_at(scn);
+      });
       failpoint("apply_committed");
       tally_.settle(ledger_.applied_scn());
       open_ = false;
@@ -208,6 +210,9 @@ class Applier {
 }  // namespace
 
 void run_apply(const Settings& settings, const std::string& name, const Supervision& supervision) {
+  // Buffers of a megabyte come and go all the time, and fresh pages from the kernel are dear.
+  ::mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 16 << 20);
   const std::string pipeline = RegistryFile(settings).load().pipeline;
   run_with_retries(supervision, [&](const std::function<void()>& connected) {
     const std::unique_ptr<Target> target = open_target(settings.target(name));
@@ -222,6 +227,7 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
       } catch (const RefusedRows& refused) {
         target->roll_back();
         if (pass == most_passes) throw;  // No one row is to blame.
+        // Unless it has just been narrowed down to that change.
         if (!suspects || suspects->range != refused.range) suspects = {refused.range};
       }
     }

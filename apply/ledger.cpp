@@ -64,9 +64,10 @@ void Ledger::record(const Transaction& transaction, const Table& table, const Ta
        event.needs_reload ? "1" : "0"});
 }
 
-void Ledger::advance(Scn scn) {
-  if (target_.execute("UPDATE adit_position SET applied_scn = :1 WHERE pipeline = :2 AND applied_scn = :3",
-                      {std::to_string(scn), pipeline_, std::to_string(applied_scn_)}) != 1) {
+void Ledger::commit_at(Scn scn) {
+  if (!target_.commit_with(
+          "UPDATE adit_position SET applied_scn = :1 WHERE pipeline = :2 AND applied_scn = :3",
+          {std::to_string(scn), pipeline_, std::to_string(applied_scn_)})) {
     throw Error(Fault::Identity, "something else has changed this pipeline's row in adit_position",
                 "make sure that only one apply runs for this target, then start it again");
   }

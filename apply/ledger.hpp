@@ -19,10 +19,10 @@ class Ledger {
 
   Scn applied_scn() const { return applied_scn_; }
 
-  /// Both within the transaction that has the rows. `advance` throws if anything else has moved the
-  /// position, so that no change can be applied twice.
+  /// Both within the transaction that has the rows. `commit_at` moves the position and commits; it throws if
+  /// anything else has moved it, so that no change can be applied twice.
   void record(const Transaction& transaction, const Table& table, const TableEvent& event);
-  void advance(Scn scn);
+  void commit_at(Scn scn);
 
  private:
   Target& target_;

@@ -37,19 +37,37 @@ void Outbox::add(Lane& lane, ChangeKey key, std::span<const Cell> row) {
 }
 
 void Outbox::flush() {
-  for (Lane* lane : lanes_) {
-    if (lane->size > 0) send(*lane);
-    lane->listed = false;
-  }
-  lanes_.clear();
+  send_all();
   settle();
 }
 
+void Outbox::flush_with(const std::function<void()>& commit) {
+  send_all();
+  if (!queued_) settle();
+  const std::optional<ChangeRange> range = std::exchange(in_flight_, std::nullopt);
+  range ? blaming(*range, commit) : commit();
+}
+
+void Outbox::send_all() {
+  for (const bool queued : {false, true}) {
+    for (Lane* lane : lanes_) {
+      if (lane->size > 0 && lane->inserter->would_queue() == queued) send(*lane);
+      lane->listed = false;
+    }
+  }
+  lanes_.clear();
+}
+
 void Outbox::send(Lane& lane) {
-  settle();
+  const bool queues = lane.inserter->would_queue();
+  if (!queues || !queued_) settle();
+  queued_ = queues;
   size_ -= std::exchange(lane.size, 0);
   blaming(lane.unsent, [&] { lane.inserter->send(); });
-  in_flight_ = lane.unsent;
+  in_flight_ = in_flight_ ? ChangeRange{{},
+                                        std::min(in_flight_->first, lane.unsent.first),
+                                        std::max(in_flight_->last, lane.unsent.last)}
+                          : lane.unsent;
 }
 
 void Outbox::settle() {

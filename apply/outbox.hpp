@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -9,14 +10,17 @@
 
 namespace adit {
 
-/// Some of one table's changes, with both ends included.
+/// Changes from one to another, both included.
 struct ChangeRange {
+  /// Only this table's; with 0, every table's.
   TableId table{};
   ChangeKey first;
   ChangeKey last;
 
   bool operator==(const ChangeRange&) const = default;
-  bool contains(TableId id, ChangeKey key) const { return id == table && key >= first && key <= last; }
+  bool contains(TableId id, ChangeKey key) const {
+    return (table == TableId{} || id == table) && key >= first && key <= last;
+  }
 };
 
 /// The target has refused one of the changes in a range. Its transaction is lost.
@@ -43,17 +47,22 @@ class Outbox {
   void add(Lane& lane, ChangeKey key, std::span<const Cell> row);
   /// Returns when the target has taken every row. Call it before any other use of the target.
   void flush();
+  /// The same, with a call of `Target::commit_with` that need not wait for queued rows.
+  void flush_with(const std::function<void()>& commit);
   /// How many tables have had rows since the last flush.
   size_t tables() const { return lanes_.size(); }
 
  private:
   void send(Lane& lane);
+  void send_all();
   void settle();
 
   Target& target_;
   std::vector<Lane*> lanes_;
   size_t size_ = 0;
   std::optional<ChangeRange> in_flight_;
+  /// Whether those rows are only queued.
+  bool queued_ = false;
 };
 
 }  // namespace adit

@@ -33,6 +33,12 @@ std::unique_ptr<Target> check_target(const DatabaseUrl& url, const TargetCheckup
   return engine_of(url).check(url, checkup, findings);
 }
 
+bool Target::commit_with(const std::string& update, const std::vector<std::string>& values) {
+  if (execute(update, values) != 1) return false;
+  commit();
+  return true;
+}
+
 std::string column_list(const Layout& layout, const Dialect& dialect) {
   std::vector<std::string> names;
   for (const StageColumn& column : layout.columns) {

@@ -23,6 +23,9 @@ class Inserter {
   /// Sends what is buffered. The target may still be at work on it: the connection's next use must be
   /// `Target::await_rows`. A row that the target refuses throws here or there.
   virtual void send() = 0;
+  /// Whether `send` would only queue the rows. More that are queued, or `Target::commit_with`, may then
+  /// follow without waiting, and may throw their refusal.
+  virtual bool would_queue() const { return false; }
 };
 
 class Target {
@@ -43,6 +46,8 @@ class Target {
   /// A commit is durable when it returns. Closing the target rolls back.
   virtual void begin() = 0;
   void commit() { execute("COMMIT"); }
+  /// Runs an UPDATE, and commits if that changes exactly one row. If not, the transaction is lost.
+  virtual bool commit_with(const std::string& update, const std::vector<std::string>& values);
   virtual void roll_back() { execute("ROLLBACK"); }
   /// Within a transaction: keeps other pipelines from making tables until it ends.
   virtual void lock_schema() = 0;
@@ -54,7 +59,7 @@ class Target {
   /// Each column's type, spelled as the dialect would; nothing if there is no such table.
   virtual std::map<std::string, std::string> columns_of(const TableName& table) = 0;
   virtual std::unique_ptr<Inserter> inserter(const Layout& layout) = 0;
-  virtual void await_rows() {}
+  virtual void await_rows() = 0;
 };
 
 std::unique_ptr<Target> open_target(const DatabaseUrl& url);

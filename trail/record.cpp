@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/appender.hpp"
 #include "change/table_json.hpp"
 #include "trail/block.hpp"
 
@@ -35,13 +36,30 @@ int64_t get_relative(Cursor& cursor, int64_t base) {
   return static_cast<int64_t>(static_cast<uint64_t>(base) - ((folded >> 1) ^ (0 - (folded & 1))));
 }
 
-void put_cell(std::string& out, const Cell& cell) {
-  out += static_cast<char>(cell.form);
-  if (size_of(cell.form) == variable_size) put_varint(out, cell.bytes.size());
-  out += cell.bytes;
+inline void put_cell(Appender& out, const Cell& cell) {
+  out.put(static_cast<char>(cell.form));
+  if (size_of(cell.form) == variable_size) out.varint(cell.bytes.size());
+  out.bytes(cell.bytes);
 }
 
-Cell get_cell(Cursor& cursor, uint8_t code) {
+void put_cells(std::string& out, const Change& change) {
+  constexpr size_t form_and_size = 11;
+  size_t most = 0;
+  for (const std::span<const Cell> row : {change.old_row, change.new_row}) {
+    for (const Cell& cell : row) most += form_and_size + cell.bytes.size();
+  }
+  Appender appender(out, most);
+  for (const Cell& cell : change.old_row) put_cell(appender, cell);
+  for (size_t index = 0; index < change.new_row.size(); ++index) {
+    if (!change.old_row.empty() && change.new_row[index] == change.old_row[index]) {
+      appender.put(same_as_old);
+    } else {
+      put_cell(appender, change.new_row[index]);
+    }
+  }
+}
+
+inline Cell get_cell(Cursor& cursor, uint8_t code) {
   if (code >= form_count) throw_malformed("a value has an unknown form");
   const auto form = static_cast<Form>(code);
   return {form, size_of(form) == variable_size ? cursor.sized() : cursor.take(size_of(form))};
@@ -102,14 +120,7 @@ void put_change(std::string& out, const Change& change, const Transaction& trans
     put_relative(out, change.scn, transaction.commit_scn);
     put_relative(out, change.time, transaction.commit_time);
     put_varint(out, std::max(change.old_row.size(), change.new_row.size()));
-    for (const Cell& cell : change.old_row) put_cell(out, cell);
-    for (size_t index = 0; index < change.new_row.size(); ++index) {
-      if (!change.old_row.empty() && change.new_row[index] == change.old_row[index]) {
-        out += static_cast<char>(same_as_old);
-      } else {
-        put_cell(out, change.new_row[index]);
-      }
-    }
+    put_cells(out, change);
   });
 }
 

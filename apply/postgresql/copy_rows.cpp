@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/appender.hpp"
+
 namespace adit::postgresql {
 namespace {
 
@@ -43,26 +45,40 @@ void CopyRows::append(std::string& out, std::span<const Cell> row) {
 }
 
 void CopyRows::append_binary(std::string& out, std::span<const Cell> row) {
-  put(out, static_cast<int16_t>(row.size()));
+  size_t most = sizeof(int16_t);
   for (size_t index = 0; index < row.size(); ++index) {
     const Cell& cell = row[index];
-    const Slot& slot = slots_[index];
-    if (!cell.has_value()) {
-      put<int32_t>(out, -1);
-    } else if (cell.form == slot.form) {
-      put(out, static_cast<int32_t>(cell.bytes.size() + (slot.jsonb ? 1 : 0)));
-      if (slot.jsonb) out += '\1';  // Its format's version.
-      out += cell.bytes;
-    } else {
-      // A column that is wider than its value.
-      scratch_.clear();
-      append_text(scratch_, cell);
-      put<int32_t>(out, 0);
-      const size_t start = out.size();
-      append_parsed(out, slot.form, scratch_);
-      store(out.data() + start - sizeof(int32_t), static_cast<int32_t>(out.size() - start));
-    }
+    if (cell.has_value() && cell.form != slots_[index].form) return append_binary(out, widened(row));
+    most += sizeof(int32_t) + 1 + cell.bytes.size();
   }
+  Appender appender(out, most);
+  appender.put(static_cast<int16_t>(row.size()));
+  for (size_t index = 0; index < row.size(); ++index) {
+    const Cell& cell = row[index];
+    if (!cell.has_value()) {
+      appender.put<int32_t>(-1);
+      continue;
+    }
+    const bool jsonb = slots_[index].jsonb;
+    appender.put(static_cast<int32_t>(cell.bytes.size() + (jsonb ? 1 : 0)));
+    if (jsonb) appender.put('\1');  // Its format's version.
+    appender.bytes(cell.bytes);
+  }
+}
+
+std::span<const Cell> CopyRows::widened(std::span<const Cell> row) {
+  widened_.assign(row.begin(), row.end());
+  widened_bytes_.resize(row.size());
+  for (size_t index = 0; index < row.size(); ++index) {
+    const Form form = slots_[index].form;
+    if (!row[index].has_value() || row[index].form == form) continue;
+    scratch_.clear();
+    append_text(scratch_, row[index]);
+    widened_bytes_[index].clear();
+    append_parsed(widened_bytes_[index], form, scratch_);
+    widened_[index] = {form, widened_bytes_[index]};
+  }
+  return widened_;
 }
 
 void CopyRows::append_as_text(std::string& out, std::span<const Cell> row) {

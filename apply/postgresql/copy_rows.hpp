@@ -21,6 +21,8 @@ class CopyRows {
 
  private:
   void append_binary(std::string& out, std::span<const Cell> row);
+  /// The row with each value in the form of its column, which may be wider.
+  std::span<const Cell> widened(std::span<const Cell> row);
   void append_as_text(std::string& out, std::span<const Cell> row);
 
   struct Slot {
@@ -31,6 +33,8 @@ class CopyRows {
   std::vector<Slot> slots_;
   bool binary_ = true;
   std::string scratch_;
+  std::vector<Cell> widened_;
+  std::vector<std::string> widened_bytes_;
 };
 
 }  // namespace adit::postgresql

@@ -4,7 +4,7 @@
 #include <soci/postgresql/soci-postgresql.h>
 #include <soci/session.h>
 
-#include "apply/postgresql/copy_rows.hpp"
+#include "apply/postgresql/inserter.hpp"
 #include "apply/soci_target.hpp"
 #include "base/checksum.hpp"
 #include "base/postgresql.hpp"
@@ -26,50 +26,12 @@ int64_t lock_key(const std::string& name) {
   return static_cast<int64_t>(checksum("adit " + name) >> 1);
 }
 
-class CopyInserter : public Inserter {
- public:
-  CopyInserter(const DatabaseUrl& url, PGconn* connection, const Layout& layout, const Dialect& dialect)
-      : url_(url),
-        connection_(connection),
-        rows_(layout),
-        statement_(fmt::format("COPY {} ({}) FROM STDIN{}", dialect.sql_name(layout.name),
-                               column_list(layout, dialect), rows_.binary() ? " (FORMAT binary)" : "")) {}
-
-  size_t add(std::span<const Cell> row) override {
-    const size_t before = buffer_.size();
-    rows_.append(buffer_, row);
-    return buffer_.size() - before;
-  }
-
-  void send() override {
-    expect(url_, connection_, PQexec(connection_, statement_.c_str()), PGRES_COPY_IN);
-    for (const std::string_view part : {rows_.header(), std::string_view(buffer_), rows_.trailer()}) {
-      // A failure to send shows in the result.
-      for (size_t at = 0; at < part.size(); at += message_size) {
-        PQputCopyData(connection_, part.data() + at,
-                      static_cast<int>(std::min(message_size, part.size() - at)));
-      }
-    }
-    PQputCopyEnd(connection_, nullptr);
-    // Each of a thousand tables may have its turn at filling the outbox.
-    std::string().swap(buffer_);
-  }
-
- private:
-  static constexpr size_t message_size = size_t{128} << 10;
-
-  const DatabaseUrl& url_;
-  PGconn* connection_;
-  CopyRows rows_;
-  std::string statement_;
-  std::string buffer_;
-};
-
 class PostgresqlTarget : public SociTarget {
  public:
   explicit PostgresqlTarget(const DatabaseUrl& url)
       : SociTarget(url, connect(url)),
-        connection_(static_cast<soci::postgresql_session_backend*>(session().get_backend())->conn_) {
+        connection_(static_cast<soci::postgresql_session_backend*>(session().get_backend())->conn_),
+        queue_(this->url(), connection_) {
     // Trail files are deleted on the strength of a commit, so it must not be one that a crash takes back.
     const Result result = expect(
         url, connection_,
@@ -91,7 +53,29 @@ class PostgresqlTarget : public SociTarget {
 
   const std::string& default_schema() const override { return default_schema_; }
 
-  void begin() override { execute("BEGIN"); }
+  int64_t execute(const std::string& sql, const std::vector<std::string>& values = {}) override {
+    queue_.finish();
+    return SociTarget::execute(sql, values);
+  }
+
+  Rows query(const std::string& sql, size_t width, const std::vector<std::string>& values = {}) override {
+    queue_.finish();
+    return SociTarget::query(sql, width, values);
+  }
+
+  void begin() override { queue_.add("BEGIN"); }
+
+  bool commit_with(const std::string& update, const std::vector<std::string>& values) override {
+    Parameters parameters;
+    for (const std::string& value : values) parameters.values.push_back(value.c_str());
+    // A division by zero keeps the COMMIT behind it from running.
+    const size_t guard =
+        queue_.add(fmt::format("WITH changed AS ({} RETURNING 1) SELECT 1 / (count(*) = 1)::int FROM changed",
+                               replace_all(update, ":", "$")),
+                   parameters);
+    queue_.add("COMMIT");
+    return queue_.finish_unless_refused(guard);
+  }
 
   void lock_schema() override {
     query(fmt::format("SELECT pg_advisory_xact_lock({})", lock_key("schema")), 1);
@@ -122,15 +106,10 @@ class PostgresqlTarget : public SociTarget {
   }
 
   std::unique_ptr<Inserter> inserter(const Layout& layout) override {
-    return std::make_unique<CopyInserter>(url(), connection_, layout, dialect());
+    return make_inserter(url(), connection_, queue_, layout, dialect());
   }
 
-  void await_rows() override {
-    Result result(PQgetResult(connection_));
-    while (PQstatus(connection_) == CONNECTION_OK && Result(PQgetResult(connection_))) {
-    }
-    expect(url(), connection_, result.release(), PGRES_COMMAND_OK);
-  }
+  void await_rows() override { queue_.is_open() ? queue_.finish() : await_copy(url(), connection_); }
 
  private:
   Error translate(const soci::soci_error& error) override {
@@ -142,6 +121,7 @@ class PostgresqlTarget : public SociTarget {
   }
 
   PGconn* connection_;
+  Queue queue_;
   std::string default_schema_;
 };
 

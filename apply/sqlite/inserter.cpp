@@ -28,11 +28,13 @@ struct HeldRows {
 namespace {
 
 constexpr const char* rows_table = "adit_unsent_rows";
+/// Not worth starting a thread for.
+constexpr size_t few_values = 5000;
 
 /// SQLite's handle for a virtual table and for a cursor must each come first.
 struct RowsTable {
   sqlite3_vtab base;
-  HeldRows* const* shown;
+  const Insertion* insertion;
 };
 
 struct RowsCursor {
@@ -51,13 +53,13 @@ std::string numbered_columns(size_t count) {
   return list;
 }
 
-int connect_rows(sqlite3* database, void* shown, int /*count*/, const char* const* /*arguments*/,
+int connect_rows(sqlite3* database, void* insertion, int /*count*/, const char* const* /*arguments*/,
                  sqlite3_vtab** table, char** /*message*/) {
   const std::string columns = numbered_columns(sqlite3_limit(database, SQLITE_LIMIT_COLUMN, -1));
   const int code = sqlite3_declare_vtab(database, fmt::format("CREATE TABLE x({})", columns).c_str());
   if (code != SQLITE_OK) return code;
   sqlite3_vtab_config(database, SQLITE_VTAB_DIRECTONLY);
-  *table = &(new RowsTable{{}, static_cast<HeldRows* const*>(shown)})->base;
+  *table = &(new RowsTable{{}, static_cast<const Insertion*>(insertion)})->base;
   return SQLITE_OK;
 }
 
@@ -85,7 +87,7 @@ const sqlite3_module rows_module = {
         },
     .xOpen =
         [](sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
-          *cursor = &(new RowsCursor{{}, *reinterpret_cast<RowsTable*>(table)->shown, 0})->base;
+          *cursor = &(new RowsCursor{{}, reinterpret_cast<RowsTable*>(table)->insertion->rows, 0})->base;
           return SQLITE_OK;
         },
     .xClose =
@@ -123,13 +125,19 @@ class BulkInserter : public Inserter {
  public:
   // OR FAIL overrides a column's own ON CONFLICT, and needs no statement journal: after a refusal the whole
   // transaction is rolled back.
-  BulkInserter(sqlite3* database, HeldRows*& shown, const Layout& layout, const Dialect& dialect)
-      : shown_(shown),
+  BulkInserter(sqlite3* database, Insertion& insertion, const Layout& layout, const Dialect& dialect)
+      : insertion_(insertion),
         rows_{live_columns(layout)},
         times_(rows_.width),
         statement_(database,
                    fmt::format("INSERT OR FAIL INTO {} ({}) SELECT {} FROM {}", dialect.sql_name(layout.name),
                                column_list(layout, dialect), numbered_columns(rows_.width), rows_table)) {}
+
+  BulkInserter(const BulkInserter&) = delete;
+  BulkInserter& operator=(const BulkInserter&) = delete;
+  ~BulkInserter() override {
+    if (insertion_.outcome.valid()) insertion_.outcome.wait();
+  }
 
   size_t add(std::span<const Cell> row) override {
     const size_t before = rows_.bytes.size();
@@ -139,11 +147,11 @@ class BulkInserter : public Inserter {
   }
 
   void send() override {
-    shown_ = &rows_;
-    statement_.step();
-    // Each of a thousand tables may have its turn at filling the outbox.
-    std::vector<HeldRows::Value>().swap(rows_.values);
-    std::string().swap(rows_.bytes);
+    const std::launch where = rows_.values.size() > few_values ? std::launch::async : std::launch::deferred;
+    insertion_.outcome = std::async(where, [this, rows = std::exchange(rows_, {rows_.width})] {
+      insertion_.rows = &rows;
+      statement_.step();
+    });
     std::ranges::fill(times_, LastTime{});
   }
 
@@ -192,7 +200,7 @@ class BulkInserter : public Inserter {
     return {SQLITE_TEXT, static_cast<uint32_t>(std::ssize(rows_.bytes) - start), start};
   }
 
-  HeldRows*& shown_;
+  Insertion& insertion_;
   HeldRows rows_;
   std::vector<LastTime> times_;
   Statement statement_;
@@ -201,11 +209,15 @@ class BulkInserter : public Inserter {
 }  // namespace
 
 BulkInserts::BulkInserts(void* database) : database_(database) {
-  sqlite3_create_module(static_cast<sqlite3*>(database), rows_table, &rows_module, &shown_);
+  sqlite3_create_module(static_cast<sqlite3*>(database), rows_table, &rows_module, &insertion_);
 }
 
 std::unique_ptr<Inserter> BulkInserts::inserter(const Layout& layout, const Dialect& dialect) {
-  return std::make_unique<BulkInserter>(static_cast<sqlite3*>(database_), shown_, layout, dialect);
+  return std::make_unique<BulkInserter>(static_cast<sqlite3*>(database_), insertion_, layout, dialect);
+}
+
+void BulkInserts::await() {
+  std::exchange(insertion_.outcome, {}).get();
 }
 
 }  // namespace adit::sqlite

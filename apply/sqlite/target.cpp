@@ -60,6 +60,8 @@ class SqliteTarget : public SociTarget {
     return inserts_.inserter(layout, dialect());
   }
 
+  void await_rows() override { inserts_.await(); }
+
   /// A trigger's RAISE(ROLLBACK) has done it already.
   void roll_back() override {
     if (sqlite_api::sqlite3_get_autocommit(handle()) == 0) Target::roll_back();

@@ -29,6 +29,8 @@ int64_t since(Clock::time_point start) {
 class Prepared {
  public:
   Prepared(const std::string& url, const std::string& sql) : connection_(PQconnectdb(url.c_str())) {
+    // A plan that is made while the table is empty would go on reading all of it.
+    check(PQexec(connection_.get(), "SET enable_seqscan = off"), PGRES_COMMAND_OK);
     check(PQprepare(connection_.get(), "", sql.c_str(), 0, nullptr), PGRES_COMMAND_OK);
   }
 
@@ -53,7 +55,7 @@ void watch(Arguments arguments) {
   constexpr microseconds between_markers{9'700};
   constexpr microseconds between_polls{100};
   constexpr size_t warm_up = 100;
-  Prepared mark(arguments[0], "INSERT INTO bench.marker SELECT count(*) + 1 FROM bench.marker RETURNING id");
+  Prepared mark(arguments[0], "INSERT INTO bench.marker VALUES (nextval('bench.mark')) RETURNING id");
   Prepared newest(arguments[1], arguments[2]);
   const size_t wanted = std::chrono::seconds(std::stoi(arguments[3])) / between_markers;
   std::vector<Clock::time_point> committed;

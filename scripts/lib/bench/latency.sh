@@ -5,6 +5,7 @@
 # watch_markers WORKLOAD SOURCE_URL TARGET_URL QUERY: prints the median and 99th percentile, in microseconds.
 watch_markers() {
   local seconds=$((2 + 13 * percent / 100))
+  sql "$2" 'DROP SEQUENCE IF EXISTS bench.mark; CREATE SEQUENCE bench.mark' 2>/dev/null
   settle
   "$1_pace" "$2" $((seconds + 1)) &
   $probe watch "$2" "$3" "$4" "$seconds"
