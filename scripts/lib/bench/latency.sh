@@ -4,7 +4,7 @@
 
 # watch_markers WORKLOAD SOURCE_URL TARGET_URL QUERY: prints the median and 99th percentile, in microseconds.
 watch_markers() {
-  local seconds=$((2 + 13 * percent / 100))
+  local seconds=$((2 + 10 * percent / 100))
   sql "$2" 'DROP SEQUENCE IF EXISTS bench.mark; CREATE SEQUENCE bench.mark' 2>/dev/null
   settle
   "$1_pace" "$2" $((seconds + 1)) &
@@ -13,7 +13,7 @@ watch_markers() {
 }
 
 measure_latency() {
-  local workload from to plain own
+  local workload from to plain durable own
   heading "Latency"
   for workload in "${workloads[@]}"; do
     from=$(database "$source_server" "$workload")
@@ -23,6 +23,10 @@ measure_latency() {
     subscribe "$workload" "$from" "$to"
     sql "$to" 'CREATE INDEX ON bench.marker (id); ALTER SUBSCRIPTION plain ENABLE'
     plain=$(watch_markers "$workload" "$from" "$to" 'SELECT max(id) FROM bench.marker')
+    # By default a subscription shows rows before they are on disk.
+    sql "$to" 'TRUNCATE bench.marker'
+    sql "$to" 'ALTER SUBSCRIPTION plain SET (synchronous_commit = local)'
+    durable=$(watch_markers "$workload" "$from" "$to" 'SELECT max(id) FROM bench.marker')
     sql "$to" 'ALTER SUBSCRIPTION plain DISABLE'
 
     sql "$from" 'TRUNCATE bench.marker'
@@ -32,6 +36,7 @@ measure_latency() {
     own=$(watch_markers "$workload" "$from" "$to" 'SELECT new_id FROM bench.marker ORDER BY commit_scn DESC LIMIT 1')
     adit own SHUTDOWN ALL
     show "$workload, plain subscription" "median ${plain% *} µs, 99th percentile ${plain#* } µs"
+    show "$workload, the same with durable commits" "median ${durable% *} µs, 99th percentile ${durable#* } µs"
     show "$workload, Adit" "median ${own% *} µs, 99th percentile ${own#* } µs"
     verdict f "99th percentile against a plain subscription's, $workload" "${own#* } / ${plain#* }" '<=' 3 times
     clear_servers
