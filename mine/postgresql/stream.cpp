@@ -139,6 +139,7 @@ class SlotStream : public Stream {
     in_backlog_ = saw_commit_ = false;
     replan_.restart();
     if (!batch_end_) return start_streaming(0);
+    log::debug(fmt::format("reading a batch up to SCN {}, decoded from {}", *batch_end_, slot.restart));
     connection_.emplace(catalog_.url());
     // Up to that much of the batch stays in the server's memory.
     connection_->run("SET work_mem = '64MB'", PGRES_COMMAND_OK);

@@ -80,6 +80,38 @@ TEST_CASE("each refused row of a load is a conflict of its own") {
   CHECK(pipeline.stage_rows("item", "operation, new_id") == Lines{"T|NULL", "L|2", "L|4"});
 }
 
+TEST_CASE("the first refused row is found among the large batches of several tables") {
+  Pipeline pipeline(each_target(Engine::postgres));
+  pipeline.source().execute("CREATE TABLE part (id integer, name text)");
+  capture_item(pipeline);
+  pipeline.adit("SYNC");
+  refuse_negative_stock(pipeline);
+  for (const std::string first : {"1", "401", "801"}) {
+    const std::string ids = " FROM generate_series(" + first + ", " + first + " + 399) id;";
+    pipeline.source().execute("INSERT INTO item SELECT id, repeat('n', 4000), -(id IN (700, 900))::int" +
+                              ids + "INSERT INTO part SELECT id, repeat('p', 3000)" + ids);
+  }
+  pipeline.adit("SYNC MINE");
+  CHECK(pipeline.try_adit("SYNC") == Refusal{1, {"change 300 ", "item"}});
+  CHECK(pipeline.stage_count("item") == 400);
+  CHECK(pipeline.stage_count("part") == 400);
+  accept_negative_stock(pipeline);
+  pipeline.adit("SYNC");
+  CHECK(pipeline.replay() == no_faults);
+}
+
+TEST_CASE("a running apply commits nothing once something else has moved its position") {
+  Pipeline pipeline(each_target());
+  capture_item(pipeline);
+  const auto apply = pipeline.start("APPLY");
+  deliver_item(pipeline, 1);
+  pipeline.target().execute("UPDATE adit_position SET applied_scn = applied_scn + 1");
+  insert_item(pipeline, 2);
+  pipeline.adit("SYNC MINE");
+  CHECK(apply->wait() == Refusal{1, {"something else", "adit_position"}});
+  CHECK(pipeline.stage_rows("item", "new_id") == Lines{"1"});
+}
+
 TEST_CASE("at TRAIL_MAX_SIZE mine waits for apply, and nothing is lost") {
   constexpr int rows = 40;
   Pipeline pipeline(each_source());

@@ -3,6 +3,7 @@
 
 #include "tests/end_to_end/items.hpp"
 #include "tests/end_to_end/loads.hpp"
+#include "tests/support/terminal.hpp"
 #include "tests/support/wait.hpp"
 #include "tests/support/workload.hpp"
 
@@ -148,6 +149,26 @@ TEST_CASE("a transaction that is open when a load is asked for arrives exactly o
   CHECK(sync.wait() == Success{});
   change_and_sync(pipeline, "item");
   CHECK(replay.faults() == no_faults);
+}
+
+TEST_CASE("a load shows its progress on a terminal, and gives way to a statement that needs the table") {
+  Pipeline pipeline(postgres_to_sqlite);
+  // Small on disk, and 5 GB to read.
+  pipeline.source().execute(std::string(create_item) + R"(;
+    INSERT INTO item VALUES (0, repeat('n', 100000), 0);
+    INSERT INTO item SELECT n, name, 0 FROM item, generate_series(1, 50000) n; ANALYZE item)");
+  pipeline.adit("PREPARE TABLE item LOAD");
+  Terminal terminal(pipeline.command({"SYNC"}));
+  CHECK(terminal.read_through(" rows") == Containing{"Loading public.item (1 of 1) ["});
+  wait_until("the load holds its lock", [&] {
+    return pipeline.source().number("SELECT count(*) FROM pg_locks WHERE relation = 'item'::regclass") > 0;
+  });
+  pipeline.source().execute("TRUNCATE item; INSERT INTO item VALUES (1, 'lamp', 5)");
+  terminal.read_through("gave way");
+  terminal.read_through("In sync");
+  CHECK(terminal.wait() == 0);
+  CHECK(pipeline.stage_rows("item", "operation, new_name").back() == "L|lamp");
+  CHECK(pipeline.target().number("SELECT count(*) FROM public_item WHERE operation = 'L'") == 1);
 }
 
 TEST_CASE("a load takes a table's partitions, but not the rows of its heirs") {

@@ -34,7 +34,7 @@ class Rig {
       INSERT INTO account VALUES (0, 0), (1, 0), (2, 0);
       WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n WHERE id < 199)
       INSERT INTO stock SELECT id, 'lamp', 0 FROM n)");
-    pipeline_.adit("SET TRAIL_FILE_SIZE 64KB\nSET CSV_FILE_AGE 50ms");
+    pipeline_.adit("SET TRAIL_FILE_SIZE 64KB\nSET CSV_FILE_AGE 50ms\nSET BACKLOG_BATCH_SIZE 1MB");
     pipeline_.capture();
     pipeline_.adit("SYNC");
     start_writer();
