@@ -4,8 +4,6 @@
 namespace adit::test {
 namespace {
 
-const Route postgres_to_sqlite{Engine::postgres, Engine::sqlite};
-
 std::int64_t audit_trigger_count(Pipeline& pipeline) {
   return pipeline.source().number("SELECT count(*) FROM pg_trigger WHERE tgname LIKE 'adit%'");
 }

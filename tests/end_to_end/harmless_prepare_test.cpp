@@ -6,8 +6,6 @@
 namespace adit::test {
 namespace {
 
-const Route postgres_to_sqlite{Engine::postgres, Engine::sqlite};
-
 Lines identities(Database& source) {
   return source.lines(
       "SELECT relname, relreplident FROM pg_class "

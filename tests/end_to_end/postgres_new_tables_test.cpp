@@ -6,8 +6,6 @@
 namespace adit::test {
 namespace {
 
-const Route postgres_to_sqlite{Engine::postgres, Engine::sqlite};
-
 // `parcel` has no key, and a row in each of two partitions.
 void capture_parcel(Pipeline& pipeline) {
   pipeline.source().execute(R"(

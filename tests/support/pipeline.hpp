@@ -30,6 +30,7 @@ struct Route {
 };
 
 inline const Route sqlite_to_sqlite{Engine::sqlite, Engine::sqlite};
+inline const Route postgres_to_sqlite{Engine::postgres, Engine::sqlite};
 
 // Each runs the calling test case once for every choice, as doctest subcases. Call one of them, once.
 Route each_route();
