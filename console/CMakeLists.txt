@@ -1,7 +1,7 @@
 adit_library(console
   SOURCES commands.cpp completion.cpp conflict_commands.cpp control.cpp control_socket.cpp ddc_file.cpp
           ddl_commands.cpp directives.cpp help_commands.cpp input.cpp keyboard.cpp lifetime.cpp process.cpp
-          process_commands.cpp progress_commands.cpp prompt.cpp reconfigure.cpp reload_commands.cpp report.cpp
+          process_commands.cpp progress_commands.cpp prompt.cpp reconfigure.cpp reload_commands.cpp rule_commands.cpp report.cpp
           secrets.cpp session.cpp setting_commands.cpp side_by_side.cpp source_view.cpp status.cpp
           status_bar.cpp status_commands.cpp sync.cpp table_commands.cpp words.cpp
   PUBLIC adit_mine adit_apply

@@ -44,6 +44,7 @@ std::string reference_page();
 /// Each family's part of the table.
 std::vector<Command> setting_commands();
 std::vector<Command> table_commands();
+std::vector<Command> rule_commands();
 std::vector<Command> reload_commands();
 std::vector<Command> ddl_commands();
 std::vector<Command> process_commands();

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "console/commands.hpp"
 #include "console/secrets.hpp"
+#include "screen/condition.hpp"
 
 namespace adit {
 namespace {
@@ -53,6 +54,8 @@ Config DdcFile::config() const {
     if (const auto* selection = std::get_if<Selection>(&line.directive))
       config.selections.push_back(*selection);
     if (const auto* rule = std::get_if<AuditRule>(&line.directive)) config.audit_rules.push_back(*rule);
+    if (const auto* rule = std::get_if<ExclusionRule>(&line.directive)) config.exclusions.push_back(*rule);
+    if (const auto* rule = std::get_if<FilterRule>(&line.directive)) config.filters.push_back(*rule);
   }
   for (const auto& [key, value] : memory_) config.settings.set(key, value);
   return config;
@@ -75,6 +78,32 @@ void DdcFile::put(const AuditRule& rule, const NameIndex& names) {
     if (same_ignoring_case(other.value, rule.value)) kept.value = other.value;
   }
   replace(line_of<AuditRule>(same), kept);
+}
+
+void DdcFile::put(const ExclusionRule& rule, const NameIndex& names) {
+  const auto same = [&](const ExclusionRule& other) {
+    return spelled_alike(other.column, rule.column) && names.same(other.subject, rule.subject);
+  };
+  if (!rule.exclude) return remove(line_of<ExclusionRule>(same));
+  ExclusionRule kept = rule;
+  for (const ExclusionRule& other : config().exclusions) {
+    if (same(other) && other.exclude) kept = other;
+  }
+  replace(line_of<ExclusionRule>(same), kept);
+}
+
+void DdcFile::put(const FilterRule& rule, const NameIndex& names) {
+  const auto same = [&](const FilterRule& other) {
+    return other.operation == rule.operation && names.same(other.subject, rule.subject);
+  };
+  if (rule.condition.empty()) return remove(line_of<FilterRule>(same));
+  const std::string spelling = parse_condition(rule.condition).spelling;
+  FilterRule kept = rule;
+  for (const FilterRule& other : config().filters) {
+    if (same(other) && !other.condition.empty() && parse_condition(other.condition).spelling == spelling)
+      kept = other;
+  }
+  replace(line_of<FilterRule>(same), kept);
 }
 
 void DdcFile::put(Selection selection, const NameIndex& names) {

@@ -25,6 +25,8 @@ class DdcFile {
   /// Each replaces what it supersedes. `names` says which spellings mean one table.
   void put(const Assignment& assignment);
   void put(const AuditRule& rule, const NameIndex& names);
+  void put(const ExclusionRule& rule, const NameIndex& names);
+  void put(const FilterRule& rule, const NameIndex& names);
   void put(Selection selection, const NameIndex& names);
 
   /// Writes nothing if nothing has changed. A file with a password becomes private to its owner.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "screen/condition.hpp"
+#include "screen/tokens.hpp"
 
 namespace adit {
 namespace {
@@ -94,7 +96,49 @@ AuditRule parse_cdcaudit(Words& words) {
   return rule;
 }
 
+ExclusionRule parse_exclusion(Words& words, bool exclude) {
+  ExclusionRule rule{.exclude = exclude};
+  if (words.choose({"COLUMN", "TABLE"}) == "TABLE") {
+    rule.subject = words.table();
+  } else {
+    const std::vector<Name> parts = words.names(wanted::column, 3);
+    if (parts.size() < 2) throw words.mistake("a column is named with its table, as in sales.amount");
+    rule.subject = {parts.size() == 3 ? parts.front() : Name{}, parts[parts.size() - 2]};
+    rule.column = parts.back();
+  }
+  words.finish();
+  return rule;
+}
+
+FilterRule parse_filter_rule(Words& words) {
+  words.choose({"TABLE"});
+  FilterRule rule{words.table(), words.choose({"ALL", "INSERT", "UPDATE", "DELETE"})};
+  words.accept("WHERE");
+  std::vector<std::string> parts = {words.raw("the condition")};
+  while (!words.done()) parts.push_back(words.raw("the condition"));
+  rule.condition = join(parts, " ");
+  // No condition is a text alone, so that can only be the whole of it in quotes.
+  if (const Tokens tokens(rule.condition);
+      tokens.next().sort == Token::Sort::Text && tokens.next(1).sort == Token::Sort::End) {
+    rule.condition = std::string(tokens.next().text);
+  }
+  if (rule.condition == "-")
+    rule.condition.clear();
+  else
+    parse_filter(rule.operation, rule.condition);
+  return rule;
+}
+
 std::string text_of(const Directive& directive) {
+  if (const auto* rule = std::get_if<ExclusionRule>(&directive)) {
+    return fmt::format("{} {} {}{}", rule->exclude ? "EXCLUDE" : "INCLUDE",
+                       rule->column.empty() ? "TABLE" : "COLUMN", rule->subject.text(),
+                       rule->column.empty() ? "" : "." + spelled(rule->column));
+  }
+  if (const auto* rule = std::get_if<FilterRule>(&directive)) {
+    return fmt::format("FILTER TABLE {} {} {}", rule->subject.text(), rule->operation,
+                       rule->condition.empty() ? "-" : rule->condition);
+  }
   if (const auto* assignment = std::get_if<Assignment>(&directive))
     return fmt::format("SET {} {}", assignment->key, typed_value(assignment->value));
   if (const auto* rule = std::get_if<AuditRule>(&directive)) {

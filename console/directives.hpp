@@ -18,12 +18,14 @@ struct Assignment {
 };
 
 /// The first is a blank line or a comment.
-using Directive = std::variant<std::monostate, Assignment, Selection, AuditRule>;
+using Directive = std::variant<std::monostate, Assignment, Selection, AuditRule, ExclusionRule, FilterRule>;
 
 Assignment parse_set(Words& words);
 Selection parse_prepare(Words& words, bool& offline);
 Selection parse_unprepare(Words& words);
 AuditRule parse_cdcaudit(Words& words);
+ExclusionRule parse_exclusion(Words& words, bool exclude);
+FilterRule parse_filter_rule(Words& words);
 
 /// The line that parses back to it.
 std::string text_of(const Directive& directive);

@@ -9,6 +9,7 @@
 #include "console/source_view.hpp"
 #include "console/status.hpp"
 #include "mine/stage_check.hpp"
+#include "screen/condition.hpp"
 #include "trail/recovery.hpp"
 
 namespace adit {
@@ -24,7 +25,34 @@ std::string trouble_of(const CapturedTable& entry, const trail::Tail& tail) {
   return state.needs_reload ? "needs RELOAD; see adit_ddl" : "";
 }
 
-std::string options_of(const StageRules& rules) {
+/// With the present name of each column that has been renamed since its rule was given.
+std::string screening_of(const Screening& screening) {
+  std::string text;
+  const auto add = [&](const std::string& rule, const std::vector<Name>& typed,
+                       const std::vector<RuledColumn>& columns) {
+    text += "; " + rule;
+    std::set<std::string> notes;
+    for (size_t index = 0; index < columns.size(); ++index) {
+      const Name& name = typed[std::min(index, typed.size() - 1)];
+      const std::string& now = columns[index].name;
+      if (!name.matches(now))
+        notes.insert(fmt::format("{} is {}", name.text, now.empty() ? "gone" : "now " + now));
+    }
+    if (!notes.empty()) text += fmt::format(" [{}]", join({notes.begin(), notes.end()}, ", "));
+  };
+  for (const Exclusion& rule : screening.exclusions) {
+    const Name name{rule.name, rule.quoted};
+    add("EXCLUDE " + spelled(name), {name}, rule.columns);
+  }
+  for (const Filter& rule : screening.filters) {
+    add(fmt::format("FILTER {} {}", rule.operation, rule.condition), parse_condition(rule.condition).columns,
+        rule.columns);
+  }
+  return text;
+}
+
+std::string options_of(const Table& table) {
+  const StageRules& rules = table.rules;
   std::vector<std::string> operations;
   if (rules.inserts) operations.emplace_back("insert");
   if (rules.updates != UpdateImages::None) {
@@ -35,7 +63,7 @@ std::string options_of(const StageRules& rules) {
   if (rules.deletes) operations.emplace_back("delete");
   if (rules.truncations) operations.emplace_back("truncate");
   return (operations.empty() ? "no operation" : join(operations, ", ")) +
-         (rules.follows_ddl ? "" : "; NODDL");
+         (rules.follows_ddl ? "" : "; NODDL") + screening_of(table.screening);
 }
 
 void list_prepare(Session& session) {
@@ -68,11 +96,11 @@ void list_prepare(Session& session) {
                 {"table", layout.prepared_as.table},
                 {"stage_table", applies.empty() ? Json() : Json(dialect.sql_name(layout.name))},
                 {"from_scn", entry.from},
-                {"options", options_of(entry.table.rules)},
+                {"options", options_of(entry.table)},
                 {"notes", notes}},
                fmt::format("{} {}from SCN {} ({}){}", layout.prepared_as.text(),
                            applies.empty() ? "" : "-> " + dialect.sql_name(layout.name) + " ", entry.from,
-                           options_of(entry.table.rules), notes.empty() ? "" : ": " + notes));
+                           options_of(entry.table), notes.empty() ? "" : ": " + notes));
     ++count;
   }
   for (const Selection& line : config.selections) {

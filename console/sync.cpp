@@ -252,7 +252,8 @@ void prepare_for_mine(const Session& session) {
   const DdcFile ddc = session.ddc();
   for (const size_t line : ddc.idle_lines()) {
     log::warn(
-        fmt::format("{}, line {}: only SET, PREPARE, UNPREPARE and CDCAUDIT have an effect in a DDC file",
+        fmt::format("{}, line {}: only SET, PREPARE, UNPREPARE, CDCAUDIT, FILTER, EXCLUDE and INCLUDE have "
+                    "an effect in a DDC file",
                     settings.ddc_file().string(), line));
   }
   if (registry_file.exists() || !session.config().selections.empty()) {

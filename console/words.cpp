@@ -126,7 +126,7 @@ std::string Words::unquote(const std::string& word) {
   return replace_all(word.substr(1, word.size() - 2), std::string(2, word[0]), std::string(1, word[0]));
 }
 
-std::vector<Name> Words::names(std::string_view what) {
+std::vector<Name> Words::names(std::string_view what, size_t most) {
   const std::string word = raw(what);
   std::vector<Name> parts;
   for (size_t at = 0; at <= word.size();) {
@@ -134,7 +134,7 @@ std::vector<Name> Words::names(std::string_view what) {
     const size_t end =
         quoted ? end_of_quoted(word, at) : std::min(word.find_first_of(".\"',;", at), word.size());
     parts.push_back({unquote(word.substr(at, end - at)), quoted});
-    if (parts.back().empty() || parts.size() > 2 || (end < word.size() && word[end] != '.')) {
+    if (parts.back().empty() || parts.size() > most || (end < word.size() && word[end] != '.')) {
       throw mistake(fmt::format("{} is not {}", mention(word), what),
                     "put a name with spaces or marks in double quotes, and ");
     }

@@ -56,8 +56,8 @@ class Words {
   std::string raw(std::string_view what);
   /// The next word, or what its quotes hold.
   std::string value(std::string_view what) { return unquote(raw(what)); }
-  /// One name or two, with a dot between them.
-  std::vector<Name> names(std::string_view what);
+  /// Up to `most` names, with dots between them.
+  std::vector<Name> names(std::string_view what, size_t most = 2);
   Subject table();
   Subject schema();
   /// `TABLE name` or `SCHEMA name`; or `ALL` where allowed.

@@ -19,11 +19,17 @@ constexpr const char* row = "adit_row";
 
 /// Never false for SQL that names the column, in whatever quotes.
 bool may_mention(const std::string& sql, const std::string& column) {
-  const std::string name = lower(column);
-  if (name.find_first_of("\"'`") != std::string::npos) return true;
+  // Quotes within a name may be doubled, so they are all ignored.
+  const auto bare = [](std::string text) {
+    std::erase_if(text, [](char c) { return c == '"' || c == '\'' || c == '`'; });
+    return lower(text);
+  };
+  const std::string name = bare(column);
+  if (name.size() < column.size()) return bare(sql).find(name) != std::string::npos;
   const std::string text = " " + lower(sql) + " ";
   const auto ends_word = [](char c) { return c != '_' && (c < 'a' || c > 'z'); };
-  for (size_t at = text.find(name, 1); at < text.size() - name.size(); at = text.find(name, at + 1)) {
+  for (size_t at = text.find(name, 1); at != std::string::npos && at + name.size() < text.size();
+       at = text.find(name, at + 1)) {
     if (ends_word(text[at - 1]) && ends_word(text[at + name.size()])) return true;
   }
   return false;
