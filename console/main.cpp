@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <csignal>
 
+#include "base/text.hpp"
 #include "console/secrets.hpp"
 #include "console/session.hpp"
 
@@ -31,7 +32,11 @@ int run(int count, char** arguments, adit::Style& style) {
   std::string line;
   try {
     app.parse(count, arguments);
-    for (const std::string& word : app.remaining()) {
+    std::vector<std::string> words = app.remaining();
+    // The shell has taken the quotes off a path.
+    if (words.size() == 2 && adit::same_ignoring_case(words[0], "READ") && std::filesystem::exists(words[1]))
+      words[1] = adit::typed_value(words[1]);
+    for (const std::string& word : words) {
       if (word.starts_with("--"))
         throw CLI::ParseError(word.substr(0, word.find('=')) + " is no option, or follows the command", 2);
       line += (word.empty() ? "''" : word) + " ";

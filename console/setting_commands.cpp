@@ -13,12 +13,16 @@
 namespace adit {
 namespace {
 
-/// Checks a change against what is prepared and what is running.
-void check_change(const Settings& before, const Settings& after) {
+/// Checks a change against what is prepared and what is running. True if DATA_DIR stays, and is this
+/// pipeline's, so that any processes in it are to be told.
+bool check_change(const Settings& before, const Settings& after) {
   RegistryFile file(before);
-  if (!file.exists()) return;
+  if (!file.exists()) return false;
   try {
-    if (before.data_dir() == after.data_dir()) return check_stage_tables(after, file.load(), {});
+    if (before.data_dir() == after.data_dir()) {
+      check_stage_tables(after, file.load(), {});
+      return true;
+    }
     const bool installed = !file.load().source.empty();
     if (!running_processes(before).empty()) {
       throw Error(Fault::BadSetting, "DATA_DIR cannot change while processes are running in it",
@@ -34,6 +38,7 @@ void check_change(const Settings& before, const Settings& after) {
     // Setting DATA_DIR is the way out of sharing one.
     if (error.fault() != Fault::Identity) throw;
   }
+  return false;
 }
 
 void refuse_masked(const Assignment& assignment) {
@@ -60,9 +65,7 @@ void set(Session& session, const Assignment& assignment) {
   const std::string text_before = read_file(session.ddc_file()).value_or("");
   ddc.put(assignment);
   const Settings after = ddc.config().settings;
-  check_change(before, after);
-  // The processes of another DATA_DIR are not to be told.
-  const bool stays = assignment.key != "DATA_DIR" && !session.memory().contains("DATA_DIR");
+  const bool stays = check_change(before, after) && !session.memory().contains("DATA_DIR");
   if (stays) forget_failures_of_added(saved_before, after);
   ddc.save();
   try {
@@ -83,7 +86,7 @@ void memory_set(Session& session, const Assignment& assignment) {
   if (setting.type == Setting::Type::Database || setting.type == Setting::Type::Folder) {
     if (!running_processes(before).empty())
       log::info("The running processes keep their value; SET changes theirs.");
-  } else if (setting.owner != Setting::Owner::Console) {
+  } else if (setting.owner != Setting::Owner::Console && check_change(before, before)) {
     try {
       spread_in_memory(before, assignment.key, assignment.value);
     } catch (const Error& error) {
