@@ -9,8 +9,6 @@
 // The table `item`, for cases to which the table itself is of no interest. Its SQL suits every engine.
 namespace adit::test {
 
-inline const Route postgres_to_sqlite{Engine::postgres, Engine::sqlite};
-
 inline constexpr const char* create_item =
     "CREATE TABLE item (id integer PRIMARY KEY, name text, stock integer)";
 
