@@ -4,6 +4,9 @@ adit_library(console
           process_commands.cpp progress_commands.cpp prompt.cpp reconfigure.cpp reload_commands.cpp rule_commands.cpp report.cpp
           secrets.cpp session.cpp setting_commands.cpp side_by_side.cpp source_view.cpp status.cpp
           status_bar.cpp status_commands.cpp sync.cpp table_commands.cpp words.cpp
+          health_commands.cpp health_databases.cpp health_pipeline.cpp man_page.cpp
+          wizard/databases.cpp wizard/draft.cpp wizard/interview.cpp wizard/stage.cpp wizard/tables.cpp
+          wizard/wizard.cpp
   PUBLIC adit_mine adit_apply
   PRIVATE PkgConfig::edit)
 

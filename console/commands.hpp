@@ -51,6 +51,8 @@ std::vector<Command> process_commands();
 std::vector<Command> status_commands();
 std::vector<Command> progress_commands();
 std::vector<Command> conflict_commands();
+std::vector<Command> health_commands();
+std::vector<Command> wizard_commands();
 std::vector<Command> help_commands();
 
 }  // namespace adit

@@ -60,6 +60,17 @@ std::optional<Error> last_failure(const Settings& settings, const std::string& p
   }
 }
 
+bool is_meant_to_run(const Settings& settings, const std::string& process) {
+  return std::filesystem::exists(run_file(settings, process, ".started"));
+}
+
+void record_start(const Settings& settings, const std::string& process, bool lasting) {
+  const Path path = run_file(settings, process, ".started");
+  std::error_code absent;
+  std::filesystem::remove(path, absent);
+  if (lasting) std::ofstream(path).close();
+}
+
 void record_failure(const Settings& settings, const std::string& process, const Error* error) {
   const Path path = run_file(settings, process, ".error");
   std::error_code absent;

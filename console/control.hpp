@@ -72,4 +72,9 @@ std::optional<Error> last_failure(const Settings& settings, const std::string& p
 /// Null forgets it. Never throws.
 void record_failure(const Settings& settings, const std::string& process, const Error* error);
 
+/// Whether it was START that ran the process last, rather than SYNC, after which it is down by design.
+bool is_meant_to_run(const Settings& settings, const std::string& process);
+/// Never throws.
+void record_start(const Settings& settings, const std::string& process, bool lasting);
+
 }  // namespace adit

@@ -21,13 +21,19 @@ auto line_of(Predicate predicate) {
   };
 }
 
+std::string content_of(const Path& path) {
+  if (std::filesystem::is_regular_file(path) && std::filesystem::file_size(path) > largest_file) {
+    throw Error(Fault::Limit, path.string() + " is larger than 16 MB", "name a DDC file with --ddcfile");
+  }
+  return read_file(path).value_or("");
+}
+
 }  // namespace
 
-DdcFile::DdcFile(Path path, Overrides memory) : path_(std::move(path)), memory_(std::move(memory)) {
-  if (std::filesystem::is_regular_file(path_) && std::filesystem::file_size(path_) > largest_file) {
-    throw Error(Fault::Limit, path_.string() + " is larger than 16 MB", "name a DDC file with --ddcfile");
-  }
-  const std::string content = read_file(path_).value_or("");
+DdcFile::DdcFile(const Path& path, Overrides memory) : DdcFile(path, std::move(memory), content_of(path)) {}
+
+DdcFile::DdcFile(Path path, Overrides memory, const std::string& content)
+    : path_(std::move(path)), memory_(std::move(memory)) {
   if (content.starts_with("\xEF\xBB\xBF")) start_ = content.substr(0, 3);
   if (content.find("\r\n") != std::string::npos) line_end_ = "\r\n";
   Settings trial(path_);

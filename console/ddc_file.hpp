@@ -14,7 +14,9 @@ class DdcFile {
  public:
   /// A file that does not exist is empty. Errors name the line. `path` is absolute. `memory` is laid
   /// over its settings, and never saved.
-  explicit DdcFile(Path path, Overrides memory = {});
+  explicit DdcFile(const Path& path, Overrides memory = {});
+  /// As if the file held `content`.
+  DdcFile(Path path, Overrides memory, const std::string& content);
 
   Config config() const;
   /// The lines, by number, that hold commands which loading does not run.

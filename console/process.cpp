@@ -123,6 +123,7 @@ void become(const Settings& settings, const Process& process, const Supervision&
   const std::optional<FileLock> lock = FileLock::try_for(run_file(settings, process.name, ".lock"));
   if (!lock) throw already_running(settings, process.name);
   record_failure(settings, process.name, nullptr);
+  record_start(settings, process.name, !supervision.patience);
   log::to_file(settings.data_dir() / "log" / (lower(process.name) + ".log"), process.name, chatty,
                log_options(settings, process.name));
   try {

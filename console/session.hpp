@@ -40,6 +40,8 @@ class Session {
   DdcFile ddc() const;
   Config config() const { return ddc().config(); }
   const Path& ddc_file() const { return ddc_file_; }
+  /// Later commands are about that file, whose path is absolute.
+  void use(Path ddc_file) { ddc_file_ = std::move(ddc_file); }
   /// What MEMORY_SET has laid over the file.
   Overrides& memory() { return memory_; }
   const Overrides& memory() const { return memory_; }

@@ -149,6 +149,15 @@ std::vector<TableProgress> table_progress(const Settings& settings, const Regist
   return tables;
 }
 
+std::string trouble_of(const CapturedTable& entry, const trail::Tail& tail) {
+  const auto defined = tail.tables.find(entry.table.id);
+  const CaptureState& state = defined != tail.tables.end() ? defined->second.state : entry.table.state;
+  if (state.load_stream != 0) return "loading";
+  if (entry.load_requests > state.loaded) return "waiting for its load";
+  if (state.phase == CaptureState::Phase::Stopped) return "stopped by a schema change; needs RELOAD";
+  return state.needs_reload ? "needs RELOAD; see adit_ddl" : "";
+}
+
 std::string progress_heading(const Settings& settings, const std::string& apply) {
   return fmt::format("Progress of replication {}:MINE{}{}: total/this execution",
                      settings.ddc_file().stem().string(), apply.empty() ? "" : "->", apply);

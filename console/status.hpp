@@ -6,6 +6,7 @@
 
 #include "config/registry.hpp"
 #include "console/report.hpp"
+#include "trail/recovery.hpp"
 #include "trail/status.hpp"
 #include "trail/tally.hpp"
 
@@ -52,6 +53,9 @@ struct TableProgress {
 /// `thorough` settles that commit by a look at the trail's end or at the target.
 std::vector<TableProgress> table_progress(const Settings& settings, const Registry& registry,
                                           const std::string& apply, bool thorough);
+
+/// Empty for a table that is simply being captured.
+std::string trouble_of(const CapturedTable& entry, const trail::Tail& tail);
 
 std::string progress_heading(const Settings& settings, const std::string& apply);
 

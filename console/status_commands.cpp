@@ -15,16 +15,6 @@
 namespace adit {
 namespace {
 
-/// Empty for a table that is simply being captured.
-std::string trouble_of(const CapturedTable& entry, const trail::Tail& tail) {
-  const auto defined = tail.tables.find(entry.table.id);
-  const CaptureState& state = defined != tail.tables.end() ? defined->second.state : entry.table.state;
-  if (state.load_stream != 0) return "loading";
-  if (entry.load_requests > state.loaded) return "waiting for its load";
-  if (state.phase == CaptureState::Phase::Stopped) return "stopped by a schema change; needs RELOAD";
-  return state.needs_reload ? "needs RELOAD; see adit_ddl" : "";
-}
-
 /// With the present name of each column that has been renamed since its rule was given.
 std::string screening_of(const Screening& screening) {
   std::string text;

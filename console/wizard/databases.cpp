@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "apply/health.hpp"
+#include "base/text.hpp"
+#include "console/health.hpp"
+#include "console/wizard/steps.hpp"
+#include "mine/source.hpp"
+
+namespace adit::wizard {
+namespace {
+
+/// Takes the answer as the value of `key` if `connect` gets through with it, asking for a password where the
+/// server wants one.
+void take_url(Interview& interview, Draft& draft, const std::string& key, const std::string& answer,
+              const std::function<void(const DatabaseUrl&)>& connect) {
+  std::string url = Words::unquote(answer);
+  if (url.find(':') == std::string::npos && std::filesystem::is_regular_file(draft.path.parent_path() / url))
+    url.insert(0, "sqlite:");
+  const auto try_url = [&] {
+    Settings trial(draft.path);
+    trial.set(key, url);
+    const DatabaseUrl parsed = trial.database(key);
+    for (const std::string& apply : draft.config().settings.applies()) {
+      if (draft.config().settings.target(apply).address == parsed.address)
+        throw refusal("that is a target already", "give each target a database of its own");
+    }
+    connect(parsed);
+  };
+  try {
+    try_url();
+  } catch (const Error& error) {
+    // These words are libpq's own, whatever the server's language.
+    if (error.cause().find("no password supplied") == std::string::npos) throw;
+    const std::string password = interview.session().ask("Password (not shown)", "", true);
+    url += fmt::format("{}password={}", url.find('?') == std::string::npos ? '?' : '&',
+                       percent_encoded(password));
+    try_url();
+  }
+  draft.settings[key] = url;
+}
+
+/// A fault that an administrator can mend is no reason to refuse a database: it is shown again at the end.
+void show_findings(const Interview& interview, const Findings& findings) {
+  if (interview.session().style() != Style::Text) return;
+  for (const Finding& finding : findings.all()) show_finding(interview.session().report(), finding);
+}
+
+void ask_source(Interview& interview, Draft& draft) {
+  interview.ask("Source database", "", [&](const std::string& answer) {
+    take_url(interview, draft, "MINE_DATABASE", answer,
+             [](const DatabaseUrl& url) { open_source(url)->list({}); });
+  });
+  Findings findings;
+  check_source_of(draft.config(), {}, std::nullopt, findings);
+  show_findings(interview, findings);
+}
+
+/// False if there is none.
+bool ask_target(Interview& interview, Draft& draft, int number) {
+  const std::string key = setting_key(number == 1 ? "" : fmt::format("APPLY{}", number), "APPLY_DATABASE");
+  interview.ask(number == 1 ? "Target database, or none" : "Another target database",
+                number == 1 ? "sqlite:stage.db" : "none", [&](const std::string& answer) {
+                  if (is_none(answer)) return;
+                  take_url(interview, draft, key, answer, [&](const DatabaseUrl& url) {
+                    Findings findings;
+                    check_target(url, {"target"}, findings);
+                    show_findings(interview, findings);
+                  });
+                });
+  return draft.settings.contains(key);
+}
+
+void ask_csv_folder(Interview& interview, Draft& draft, bool needed) {
+  interview.ask("Folder for CSV files", needed ? "csv" : "none", [&](const std::string& answer) {
+    if (is_none(answer) && needed)
+      throw refusal("without a target or CSV files, the changes would go nowhere", "name a folder");
+    if (is_none(answer)) return;
+    Settings trial(draft.path);
+    trial.set("CSV_DIR", Words::unquote(answer));
+    const Path folder = trial.folder("CSV_DIR");
+    if (std::filesystem::exists(folder) && !std::filesystem::is_directory(folder))
+      throw refusal(folder.string() + " is not a folder", "name another");
+    draft.settings["CSV_DIR"] = Words::unquote(answer);
+  });
+}
+
+}  // namespace
+
+void ask_databases(Interview& interview, Draft& draft) {
+  interview.say(
+      "A database is sqlite:PATH or postgresql://user@host:port/database. Leave a password out: it is\n"
+      "asked for if the server wants one.");
+  ask_source(interview, draft);
+  int targets = 0;
+  while (ask_target(interview, draft, targets + 1)) ++targets;
+  ask_csv_folder(interview, draft, targets == 0);
+}
+
+}  // namespace adit::wizard
