@@ -143,8 +143,11 @@ class Applier {
     begin();
     const Table table = registry_.with_current_rules(defined);
     // A table that was prepared or made again takes over its predecessor's stage table.
-    std::erase_if(outputs_,
-                  [&](const auto& output) { return output.second.layout->prepared_as == table.prepared_as; });
+    if (floors_.contains(table.prepared_as)) {
+      std::erase_if(outputs_, [&](const auto& output) {
+        return output.second.layout->prepared_as == table.prepared_as;
+      });
+    }
     const Layout& layout = stage_tables_.provide(table);
     if (!floors_.contains(table.prepared_as)) {
       floors_[table.prepared_as] = stage_tables_.last_commit_in(layout);

@@ -27,8 +27,11 @@ const Layout* StageTables::existing(const TableName& prepared_as) {
 }
 
 const Layout& StageTables::provide(const Table& table) {
-  const Layout* before = existing(table.prepared_as);
+  const Layout* before = nullptr;
+  std::map<std::string, std::string> present;
   if (const auto known = layouts_.find(table.prepared_as); known != layouts_.end()) {
+    present = target_.columns_of(known->second.name);
+    if (!present.empty()) before = &known->second;
     taken_.erase(known->second.name);
     if (before == nullptr) {
       log::warn(fmt::format("the stage table {} is gone, so it is made again",
@@ -37,16 +40,17 @@ const Layout& StageTables::provide(const Table& table) {
     }
   }
   // A name that RENAME TO spells out never gets a suffix.
-  const Layout after =
-      lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : std::set<TableName>());
+  const std::set<TableName> none;
+  const Layout after = lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : none);
   taken_.insert(after.name);
   if (before == nullptr || *before != after) {
     check_limits(after, table.rules, target_.dialect());
     target_.lock_schema();
     before == nullptr ? create_or_adopt(after) : alter(*before, after);
     save(after, table);
+    present = target_.columns_of(after.name);
   }
-  require_columns(after, false);
+  require_columns(after, present, false);
   return layouts_[table.prepared_as] = after;
 }
 
@@ -74,7 +78,7 @@ void StageTables::create_or_adopt(const Layout& layout) {
                             "FROM adit_tables WHERE pipeline = '{}'",
                             owners[0][0]));
   }
-  require_columns(layout, true);
+  require_columns(layout, target_.columns_of(layout.name), true);
 }
 
 void StageTables::alter(const Layout& before, const Layout& after) {
@@ -101,8 +105,8 @@ void StageTables::alter(const Layout& before, const Layout& after) {
   }
 }
 
-void StageTables::require_columns(const Layout& layout, bool adopting) {
-  const std::map<std::string, std::string> present = target_.columns_of(layout.name);
+void StageTables::require_columns(const Layout& layout, const std::map<std::string, std::string>& present,
+                                  bool adopting) {
   const std::string name = target_.dialect().sql_name(layout.name);
   for (const StageColumn& column : layout.columns) {
     const std::string type = target_.dialect().type_name(column.type);

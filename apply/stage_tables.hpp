@@ -29,7 +29,8 @@ class StageTables {
  private:
   void create_or_adopt(const Layout& layout);
   void alter(const Layout& before, const Layout& after);
-  void require_columns(const Layout& layout, bool adopting);
+  void require_columns(const Layout& layout, const std::map<std::string, std::string>& present,
+                       bool adopting);
   void create_schema(const Layout& layout);
   void save(const Layout& layout, const Table& table);
   void forget(const TableName& stage_table);

@@ -95,12 +95,13 @@ class PostgresqlTarget : public SociTarget {
   std::map<std::string, std::string> columns_of(const TableName& table) override {
     std::map<std::string, std::string> columns;
     for (const auto& row :
-         query("SELECT a.attname, format_type(a.atttypid, a.atttypmod) FROM pg_namespace n JOIN pg_class c "
-               "ON c.relnamespace = n.oid "
-               "LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped "
-               "WHERE n.nspname = :1 AND c.relname = :2",
-               2, {table.schema.empty() ? default_schema_ : table.schema, table.table})) {
-      columns[row[0]] = row[1];
+         query("SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute "
+               "WHERE attrelid = to_regclass(:1) AND (attnum > 0 OR attname = 'ctid') AND NOT attisdropped",
+               2,
+               {enquote(table.schema.empty() ? default_schema_ : table.schema, '"') + "." +
+                enquote(table.table, '"')})) {
+      // A table without columns is there all the same.
+      columns[row[0] == "ctid" ? "" : row[0]] = row[1];
     }
     return columns;
   }

@@ -141,8 +141,6 @@ class SlotStream : public Stream {
     if (!batch_end_) return start_streaming(0);
     log::debug(fmt::format("reading a batch up to SCN {}, decoded from {}", *batch_end_, slot.restart));
     connection_.emplace(catalog_.url());
-    // Up to that much of the batch stays in the server's memory.
-    connection_->run("SET work_mem = '64MB'", PGRES_COMMAND_OK);
     connection_->start_copy(fmt::format(
         "COPY (SELECT lsn, data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
         "'proto_version', "
