@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# What capture costs the source's own writes, with mine stopped so that it takes no core from them.
+# What capture costs the source: its own writes, with mine stopped so that it takes no core from them; and the
+# reading of a backlog.
 
 # write_on URL WORKLOAD PERCENT: prints the microseconds and the bytes of WAL.
 write_on() {
@@ -14,7 +15,48 @@ prepare_sqlite() {
   adit own <<<"SET MINE_DATABASE sqlite:$1"$'\nPREPARE SCHEMA main'
 }
 
+# The processor time, in hundredths of a second, of the source server's processes that have ended.
+source_time() {
+  sleep 0.3
+  awk '{ print $16 + $17 }' "/proc/$(head -n 1 "$work/source/data/postmaster.pid")/stat"
+}
+
+measure_reading() {
+  local workload url way before time files
+  heading "The cost to the source of reading a backlog"
+  for workload in "${workloads[@]}"; do
+    url=$(database "$source_server" own)
+    "${workload}_create" "$url"
+    for way in streamed batches; do
+      adit "$way" <<<"SET MINE_DATABASE $url"$'\nSET LOG_LEVEL DEBUG\nPREPARE SCHEMA public'
+    done
+    adit streamed SET BACKLOG_BATCH_SIZE 0KB
+    "${workload}_write" "$url" "$percent"
+    settle
+    for way in streamed batches; do
+      sql "$url" 'SELECT pg_stat_reset()' >/dev/null
+      before=$(source_time)
+      time=$(microseconds adit "$way" SYNC)
+      show "$workload, $way" "$(calculate '%.1f s' "$time / 1e6"), $(
+        calculate '%.1f s' "($(source_time) - $before) / 100"
+      ) of the source's processor"
+    done
+    files=$(sql "$url" "SELECT temp_bytes >> 20 FROM pg_stat_database WHERE datname = 'own'")
+    # Each line has where a batch ends, and where its decoding began.
+    show "$workload, the batches" "$(grep -oP 'reading a batch up to SCN \K.*' "$work/batches.adit/log/mine.log" | awk '
+      NR == 1 { first = $4 } { decoded += $1 - $4; size = $1 - first }
+      END { if (NR) printf "%d decoded %d MB of log %.2f times, ", NR, size / 2^20, decoded / size }'
+    )$files MB in temporary files"
+    clear_servers
+  done
+}
+
 measure_cost() {
+  measure_writing
+  measure_reading
+}
+
+measure_writing() {
   local workload scale=$(((percent + 3) / 4)) url without with times bytes on_sqlite
   heading "The cost to the source, as a multiple of its writes without capture"
   for workload in "${workloads[@]}"; do

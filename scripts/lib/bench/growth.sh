@@ -21,6 +21,9 @@ own_pipeline() {
   to=$(database "$target_server" own)
   "$1" "$from" "${@:2}"
   pipeline own "$from" "$to"
+  # A checkpoint lets the slot move past the statements of PREPARE.
+  settle
+  adit own SYNC
   start_up=$(microseconds adit own SYNC)
 }
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # What every part of the benchmark needs: timing, reporting, databases and pipelines.
 
 probe=build/adit_bench_probe

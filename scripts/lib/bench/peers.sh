@@ -1,11 +1,10 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # Whatever has its throughput measured. Each takes NAME, which is its own in each run, and sees $workload,
 # $source_url and $changes.
 #   PEER_prepare   begins to keep the source's changes, but delivers none
 #   PEER_time      delivers them all, checks that, and prints how many microseconds the delivery took
 # They run in this order, and some use what an earlier one of the same $run has left.
 peers=(trigger plain sync recvlogical mine apply copy apply_sqlite inserts)
-# shellcheck disable=SC2034
 declare -A titles=(
   [trigger]='Subscription with a trigger' [plain]='Plain subscription' [sync]='Adit: SYNC'
   [recvlogical]='pg_recvlogical' [mine]='Adit: mine alone' [copy]='Binary COPY' [apply]='Adit: apply alone'
