@@ -93,6 +93,23 @@ TEST_CASE("a PREPARE that never gets one of its locks gives up after LOCK_WAIT, 
   check_refused(pipeline, "PREPARE SCHEMA public", {1, {"lock", "held"}});
 }
 
+TEST_CASE("a running mine does not take a command that is half done for a gap") {
+  Pipeline pipeline(postgres_to_sqlite);
+  pipeline.source().execute("CREATE TABLE part (id integer)");
+  capture_item(pipeline);
+  const auto mine = pipeline.start("MINE");
+  const auto reader = pipeline.source().connect();
+  reader->execute("BEGIN; TABLE part");
+  // It takes the table out of the publication, and then waits to restore its identity.
+  Process unprepare(pipeline.command({"UNPREPARE", "TABLE", "part"}));
+  pipeline.source().execute("SELECT pg_sleep(11)");  // Mine polls every ten seconds.
+  reader->execute("COMMIT");
+  CHECK(unprepare.wait() == Success{});
+  deliver_item(pipeline, 1);
+  CHECK(mine->stop() == Success{});
+  CHECK(pipeline.stage_rows("item", "new_id") == Lines{"1"});
+}
+
 TEST_CASE("PREPARE refuses a table on which another publication has a column list") {
   Pipeline pipeline(postgres_to_sqlite);
   pipeline.source().execute(create_item);

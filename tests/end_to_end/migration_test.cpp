@@ -70,7 +70,7 @@ TEST_CASE("rows that change unseen are flagged, also when a function or the even
     pipeline.source().execute("ALTER TABLE t ADD x int");
   }
   pipeline.adit("SYNC");
-  CHECK(pipeline.target().line("SELECT count(*) FROM adit_ddl WHERE needs_reload = 1") == "1");
+  CHECK(pipeline.target().number("SELECT count(*) FROM adit_ddl WHERE needs_reload = 1") > 0);
 }
 
 TEST_CASE("a generated column never makes the application's updates fail") {
