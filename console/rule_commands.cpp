@@ -107,6 +107,8 @@ void set_filter(Session& session, FilterRule rule) {
   ScreenEdit edit(session, *view, rule.subject);
   edit.put(rule);
   edit.save();
+  if (!rule.condition.empty() && parse_condition(rule.condition).compares_with_null)
+    log::warn("a comparison with NULL is never true; IS NULL and IS NOT NULL test for it");
 }
 
 void exclude_column(ScreenEdit& edit, const ExclusionRule& rule) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "screen/screen.hpp"
@@ -10,7 +11,8 @@ namespace adit {
 /// Where a snapshot puts a table's rows: through the table's screen into a load stream.
 class LoadSink {
  public:
-  explicit LoadSink(trail::LoadWriter& writer) : writer_(writer) {}
+  /// `passed` counts the rows that pass, for another thread.
+  LoadSink(trail::LoadWriter& writer, std::atomic<uint64_t>& passed) : writer_(writer), passed_(passed) {}
 
   /// Comes before the first row, and again whenever a column widens.
   void define(const Table& table) {
@@ -24,14 +26,12 @@ class LoadSink {
     Change change{.operation = Operation::Load, .new_row = row};
     if (screen_ && screen_->admit(change) != Verdict::Passes) return;
     writer_.add(change.new_row);
-    ++rows_;
+    passed_.store(++rows_, std::memory_order_relaxed);
   }
-
-  /// How many rows have passed.
-  uint64_t rows() const { return rows_; }
 
  private:
   trail::LoadWriter& writer_;
+  std::atomic<uint64_t>& passed_;
   std::optional<Screen> screen_;
   uint64_t rows_ = 0;
 };

@@ -124,12 +124,13 @@ void Loader::copy_rows() {
       Job& job = jobs_[index];
       progress_.rows = 0;
       progress_.expected = 0;
+      passed_ = 0;
       current_job_ = index;
-      LoadSink sink(job.out);
+      LoadSink sink(job.out, passed_);
       snapshot_->copy(job.table, sink, progress_);
-      capture_.tally().load_read(job.table.id, sink.rows());
+      capture_.tally().load_read(job.table.id, passed_.load());
       job.out.finish();
-      log::info(fmt::format("{}: loaded {} rows", job.table.name.text(), sink.rows()));
+      log::info(fmt::format("{}: loaded {} rows", job.table.name.text(), passed_.load()));
     }
   } catch (const std::exception&) {
     failure_ = std::current_exception();
@@ -138,16 +139,22 @@ void Loader::copy_rows() {
 }
 
 void Loader::watch() {
+  if (std::exchange(watched_generation_, capture_.generation()) != capture_.generation()) {
+    for (size_t index = current_job_; index < jobs_.size(); ++index) {
+      const Table& copied = jobs_[index].table;
+      const Table* now = capture_.table(copied.id);
+      if (now != nullptr && now->screening != copied.screening && !screening_events(copied, *now).empty())
+        progress_.cancelled = true;
+    }
+  }
   if (!lock_check_.due() || jobs_.empty()) return;
   if (snapshot_->blocks_others()) progress_.cancelled = true;
-  const Table& copied = jobs_[current_job_].table;
-  if (const Table* now = capture_.table(copied.id); now != nullptr && !screening_events(copied, *now).empty())
-    progress_.cancelled = true;
 
   constexpr uint64_t width = 30;
   const size_t index = current_job_;
   const uint64_t rows = progress_.rows;
-  if (index == current_job_) capture_.tally().load_read(jobs_[index].table.id, rows);
+  if (const uint64_t passed = passed_; index == current_job_)
+    capture_.tally().load_read(jobs_[index].table.id, passed);
   const uint64_t expected = std::max<uint64_t>({progress_.expected, rows, 1});
   const std::string line =
       fmt::format("Loading {} ({} of {}) [{:<{}}] {} of about {} rows", jobs_[index].table.name.text(),

@@ -62,6 +62,10 @@ class Loader {
   std::deque<Job> jobs_;
   std::atomic<size_t> current_job_ = 0;
   LoadProgress progress_;
+  /// How many of the current job's rows its filters have let through.
+  std::atomic<uint64_t> passed_ = 0;
+  /// Of the capture, when the jobs were last checked for a new screening, which cancels them.
+  uint64_t watched_generation_ = 0;
   std::exception_ptr failure_;
   std::atomic<bool> done_ = false;
   std::thread thread_;

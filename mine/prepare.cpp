@@ -76,7 +76,7 @@ class Plan {
       return;
     }
     const ScreenLines lines = screen_lines_of(entry.table, entry.last_name, rules_);
-    if (has_lines(entry.table.screening, lines) && (!request_.reload || lines.filters.empty())) return;
+    if (has_lines(entry.table.screening, lines) && (!request_.reload || lines.empty())) return;
     const auto found = std::ranges::find(listing_.tables, entry.table.object, &SourceTable::object);
     // One that has been dropped may still have rows in the log.
     const bool gone = found == listing_.tables.end();
@@ -85,7 +85,7 @@ class Plan {
     shape.screening = entry.table.screening;
     bind_screening(shape, lines, {entry.table.screening, true},
                    gone              ? Strictness::Lenient
-                   : request_.reload ? Strictness::AllFilters
+                   : request_.reload ? Strictness::AllLines
                                      : Strictness::NewLines);
     if (shape.screening == entry.table.screening) return;
     set_screening(entry.table, shape.screening);
@@ -130,7 +130,7 @@ class Plan {
     Table described = source_.describe(table, true);
     described.prepared_as = name;
     described.rules = rules_.stage_rules(name);
-    screen_newcomer(described, before_, same_ids_ ? table.object : 0, rules_, Strictness::AllFilters);
+    screen_newcomer(described, before_, same_ids_ ? table.object : 0, rules_, Strictness::AllLines);
     installation_.added.push_back(
         registry_.add(std::move(described), 0, request_.reload || rules_.loads(name)).table.id);
   }

@@ -6,7 +6,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "screen/row_filter.hpp"
+#include "screen/screen.hpp"
 
 namespace adit {
 namespace {
@@ -34,7 +34,8 @@ class Binder {
   Exclusion exclusion(const Name& name) const {
     const Exclusion* earlier = exclusion_for(precedent_.screening, name);
     Exclusion rule{name.text, name.quoted};
-    if (earlier != nullptr && precedent_.same_ids) return *earlier;
+    const bool tries_again = earlier != nullptr && is_adrift(*earlier) && strictness_ == Strictness::AllLines;
+    if (earlier != nullptr && precedent_.same_ids && !tries_again) return *earlier;
     bool all_dropped = earlier != nullptr;
     for (const RuledColumn& ruled : earlier != nullptr ? earlier->columns : std::vector<RuledColumn>()) {
       if (const Column* column = successor(ruled)) rule.columns.push_back({column->id, column->name});
@@ -50,6 +51,7 @@ class Binder {
               ? "name the column as it is called now"
               : fmt::format("exclude it by its present name, and remove the line with INCLUDE COLUMN {}.{}",
                             typed(table_.prepared_as), spelled(name))));
+      rule.columns.push_back({0, name.text});
     }
     return rule;
   }
@@ -57,7 +59,7 @@ class Binder {
   Filter filter(const std::string& operation, const std::string& text) const {
     const Condition condition = parse_condition(text);
     const Filter* earlier = filter_for(precedent_.screening, operation, condition);
-    if (earlier != nullptr && precedent_.same_ids && strictness_ != Strictness::AllFilters) return *earlier;
+    if (earlier != nullptr && precedent_.same_ids && strictness_ != Strictness::AllLines) return *earlier;
     Filter rule{operation, condition.spelling};
     try {
       for (const Name& name : condition.columns) {

@@ -16,12 +16,13 @@ struct Precedent {
 bool has_lines(const Screening& screening, const ScreenLines& lines);
 
 enum class Strictness {
-  /// For mine, which must go on: a line that does not suit is tied to nothing, with a warning.
+  /// For mine, which must go on: a line that does not suit is tied to nothing, with a warning, and lets
+  /// no row through.
   Lenient,
   /// A new or changed line must suit the table, as must one that has lost track of its column.
   NewLines,
-  /// Every filter must too, since the table is about to be loaded or captured afresh.
-  AllFilters,
+  /// Every line must, since the table is about to be loaded or captured afresh.
+  AllLines,
 };
 
 /// Gives `table` its screening. A line that the precedent has keeps its columns, whatever they are called

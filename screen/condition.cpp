@@ -92,7 +92,9 @@ class ConditionParser {
 
   Predicate test_of(const Operand& left) {
     for (const auto& [mark, orders] : comparisons) {
-      if (tokens_.accept(mark)) return comparison(left, orders, operand());
+      if (!tokens_.accept(mark)) continue;
+      if (tokens_.next().is("NULL")) condition_.compares_with_null = true;
+      return comparison(left, orders, operand());
     }
     if (tokens_.accept("IS")) {
       const bool negated = tokens_.accept("NOT");

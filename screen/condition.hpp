@@ -55,6 +55,8 @@ struct Condition {
   std::vector<Name> columns;
   bool names_old = false;
   bool names_new = false;
+  /// As in `x = NULL`, which is never true.
+  bool compares_with_null = false;
   /// The same for texts that differ only in spaces and in the case of keywords and unquoted names.
   std::string spelling;
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace adit {
 
 Screen::Screen(const Table& table) {
@@ -16,6 +18,12 @@ Screen::Screen(const Table& table) {
     } catch (const Error& error) {
       fault_ = fmt::format("the {} filter cannot be used, because {}", filter.operation, error.cause());
     }
+  }
+  for (const Exclusion& rule : table.screening.exclusions) {
+    if (!is_adrift(rule)) continue;
+    all_ = {.present = true};
+    fault_ =
+        fmt::format("the table has no column {} to exclude, and may have it under another name", rule.name);
   }
   for (size_t place = 0; place < table.columns.size(); ++place) {
     if (table.columns[place].excluded) excluded_.push_back(place);
@@ -51,6 +59,11 @@ std::span<const Cell> Screen::blanked(std::span<const Cell> row, std::vector<Cel
   copy.assign(row.begin(), row.end());
   for (const size_t place : excluded_) copy[place] = {};
   return copy;
+}
+
+bool is_adrift(const Exclusion& rule) {
+  return !rule.columns.empty() &&
+         std::ranges::all_of(rule.columns, [](const RuledColumn& ruled) { return ruled.id == 0; });
 }
 
 std::vector<TableEvent> screening_events(const Table& before, const Table& after) {

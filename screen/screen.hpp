@@ -18,7 +18,7 @@ class Screen {
  public:
   explicit Screen(const Table& table);
 
-  /// Why a filter does not suit the table's shape; empty if all do. Such a filter decides nothing.
+  /// Why a rule does not suit the table's shape; empty if all do. No change that it would judge passes.
   const std::string& fault() const { return fault_; }
 
   /// If it passes, `change` becomes what the trail takes, and may view this object until the next call.
@@ -47,6 +47,9 @@ class Screen {
   std::vector<Cell> old_row_;
   std::vector<Cell> new_row_;
 };
+
+/// Whether the rule has yet to meet its column, which may then be there under another name.
+bool is_adrift(const Exclusion& rule);
 
 /// What a table's readers must be told when its screening, or what that does to its shape, changes.
 std::vector<TableEvent> screening_events(const Table& before, const Table& after);

@@ -205,6 +205,7 @@ std::optional<Item> Reader::next_of_load() {
 std::optional<Item> Reader::take_definition(std::string_view body) {
   Table defined = get_definition(body);
   const auto [entry, is_new] = tables_.try_emplace(defined.id);
+  entry->second.state.fed = defined.state.fed;  // Of no concern to a reader, which would only flush for it.
   if (!is_new && entry->second == defined) return std::nullopt;
   entry->second = std::move(defined);
   table_ = &entry->second;

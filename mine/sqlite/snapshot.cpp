@@ -1,6 +1,7 @@
 #include "mine/sqlite/snapshot.hpp"
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 
@@ -38,6 +39,20 @@ class ReadSnapshot : public Snapshot {
   }
 
   void copy(Table table, LoadSink& out, LoadProgress& progress) override {
+    try {
+      copy_in_steps(table, out, progress);
+    } catch (const std::exception&) {
+      // Mine may be a while in closing the snapshot, and writers must not wait for that.
+      sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+      throw;
+    }
+  }
+
+  /// No lock is held for long.
+  bool blocks_others() override { return false; }
+
+ private:
+  void copy_in_steps(const Table& table, LoadSink& out, LoadProgress& progress) {
     begin_patiently(table, progress);
     std::optional<TableSchema> schema = schema_of(table);
     const auto alike = [](const Column& a, const Column& b) { return a.id == b.id && a.name == b.name; };
@@ -61,10 +76,6 @@ class ReadSnapshot : public Snapshot {
     end();
   }
 
-  /// No lock is held for long.
-  bool blocks_others() override { return false; }
-
- private:
   int64_t number(const std::string& sql) { return to_integer(database_.query(sql).at(0).at(0)).value_or(0); }
 
   void begin() {
@@ -89,8 +100,7 @@ class ReadSnapshot : public Snapshot {
     }
   }
 
-  [[noreturn]] void give_way(const Table& table) {
-    end();
+  [[noreturn]] static void give_way(const Table& table) {
     throw Error(Fault::Busy,
                 fmt::format("the source's schema changed, or it was vacuumed, as {} was being loaded",
                             table.name.text()),

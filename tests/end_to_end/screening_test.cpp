@@ -204,6 +204,22 @@ TEST_CASE(
   CHECK(files_with_secret(pipeline) == Lines{});
 }
 
+TEST_CASE("a table that mine takes in without its excluded column gives no row until that is settled") {
+  Pipeline pipeline(sqlite_to_sqlite);
+  capture_item(pipeline);
+  keep_trail(pipeline);
+  pipeline.source().execute(std::string(create_person) + "; INSERT INTO person VALUES (1, 'hush', 'Ann')");
+  pipeline.adit("EXCLUDE COLUMN person.secret");
+  pipeline.source().execute("ALTER TABLE person RENAME secret TO code");
+  pipeline.adit("SYNC");
+  CHECK(prepare_line(pipeline, "person") == Containing{"needs RELOAD"});
+  check_refused(pipeline, "RELOAD TABLE person", {1, {"INCLUDE COLUMN main.person.secret"}});
+  pipeline.adit("EXCLUDE COLUMN person.code\nINCLUDE COLUMN person.secret\nRELOAD TABLE person\nSYNC");
+  CHECK(pipeline.stage_rows("person", "new_name").back() == "Ann");
+  CHECK(prepare_line(pipeline, "person") != Containing{"RELOAD"});
+  CHECK(files_with_secret(pipeline) == Lines{});
+}
+
 TEST_CASE("EXCLUDE and INCLUDE reach a running mine, and a filter may use an excluded column") {
   Pipeline pipeline(each_route());
   Database& source = pipeline.source();
