@@ -35,9 +35,7 @@ endforeach()
 add_executable(adit_bench_probe EXCLUDE_FROM_ALL tests/bench/probe.cpp)
 target_link_libraries(adit_bench_probe PRIVATE adit_base)
 
-install(TARGETS adit)
-install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+add_subdirectory(packaging)
 
 if(ADIT_BUILD_TESTS)
   enable_testing()

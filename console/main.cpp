@@ -6,10 +6,34 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "console/completion.hpp"
+#include "console/man_page.hpp"
 #include "console/secrets.hpp"
 #include "console/session.hpp"
 
 namespace {
+
+int print_man_page(const CLI::App& app) {
+  std::vector<adit::ProgramOption> options;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
+    const std::string value = option->get_expected_min() > 0 ? " " + option->get_type_name() : "";
+    options.push_back({option->get_name() + value, option->get_description()});
+  }
+  std::fputs(adit::man_page(ADIT_VERSION, options).c_str(), stdout);
+  return 0;
+}
+
+/// The ways to finish the last word of ADIT_LINE, one a line.
+int print_completions(const adit::Session& session) {
+  const char* line = std::getenv("ADIT_LINE");
+  const auto names = [&](const std::string& what, const std::string& begun) {
+    return adit::names_in(session, what, begun);
+  };
+  for (const std::string& choice : adit::complete(line != nullptr ? line : "", names).choices)
+    std::puts(choice.c_str());
+  return 0;
+}
 
 int run(int count, char** arguments, adit::Style& style) {
   CLI::App app("Adit captures a database's changes into stage tables and CSV files.", "adit");
@@ -25,6 +49,9 @@ int run(int count, char** arguments, adit::Style& style) {
   app.add_flag_callback("--silent", choose(adit::Style::Silent), "Prints only results, warnings and errors");
   app.add_flag("--daemon", daemon, "START returns once the process is up in the background");
   app.set_version_flag("--version", "adit " ADIT_VERSION);
+  // For the build and for the shell's completion; without a group, they are not listed.
+  const CLI::Option* wants_man_page = app.add_flag("--man-page")->group("");
+  const CLI::Option* wants_completions = app.add_flag("--complete")->group("");
   app.prefix_command();
   app.footer(
       "Words after the options are one command; try: adit HELP\n"
@@ -52,6 +79,8 @@ int run(int count, char** arguments, adit::Style& style) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   adit::Session session(ddc_file, daemon, style);
+  if (*wants_man_page) return print_man_page(app);
+  if (*wants_completions) return print_completions(session);
   if (!line.empty()) return session.run_line(line);
   return ::isatty(STDIN_FILENO) != 0 ? session.run_prompt() : session.run_script();
 }

@@ -43,7 +43,7 @@ void run_cures(const Outcome& outcome, const std::string& side, Database& databa
 TEST_CASE("HEALTHCHECK passes before set-up without changing anything, after SYNC, and while running") {
   Pipeline pipeline(each_route());
   pipeline.source().execute(create_item);
-  pipeline.adit("PREPARE OFFLINE TABLE item LOAD");
+  pipeline.adit("SET CSV_FILE_AGE 10ms\nPREPARE OFFLINE TABLE item LOAD");
   const Lines before = state_of(pipeline);
   CHECK(pipeline.adit("HEALTHCHECK") == Containing{"prepares 1 table"});
   CHECK(state_of(pipeline) == before);
@@ -189,7 +189,7 @@ struct Frozen {
 TEST_CASE("the heartbeat tells an idle source from one that no longer answers mine") {
   Pipeline pipeline({Engine::postgres, Engine::sqlite});
   capture_item(pipeline);
-  pipeline.adit("SET HEALTH_MAX_LAG 1s");
+  pipeline.adit("SET CSV_FILE_AGE 10ms\nSET HEALTH_MAX_LAG 1s");
   const auto mine = pipeline.start("MINE");
   deliver_item(pipeline, 1);
   const auto is_idle_and_well = [&] {
