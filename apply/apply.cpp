@@ -89,6 +89,7 @@ class Applier {
 
  private:
   struct Output {
+    Table defined;
     const Layout* layout;
     StageRow row;
     Outbox::Lane lane;
@@ -130,6 +131,11 @@ class Applier {
 
   void take_definition() {
     const Table& table = reader_.table();
+    // Each table's first change brings a definition that says no more than that.
+    if (const auto known = outputs_.find(table.id); known != outputs_.end()) {
+      known->second.defined.state.fed = table.state.fed;
+      if (known->second.defined == table) return;
+    }
     outbox_.flush();
     take_rules();
     outputs_.erase(table.id);
@@ -154,7 +160,8 @@ class Applier {
     }
     const Scn floor = floors_.at(table.prepared_as);
     return outputs_
-        .emplace(table.id, Output{&layout, {table, layout}, {target_.inserter(layout), {table.id}}, floor})
+        .emplace(table.id,
+                 Output{defined, &layout, {table, layout}, {target_.inserter(layout), {table.id}}, floor})
         .first->second;
   }
 
