@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -34,11 +33,11 @@ void list_progress(Session& session) {
   if (applies.empty()) applies.emplace_back();
   for (const std::string& apply : applies) {
     const std::vector<TableProgress> tables = table_progress(settings, registry, apply, true);
-    size_t width = 0;
-    for (const TableProgress& table : tables) width = std::max(width, table.table.text().size());
+    const std::vector<std::string> lines = progress_lines(tables, !apply.empty());
     const std::string rule(80, '-');
     report.print(fmt::format("{}\n{}\n", progress_heading(settings, apply), rule));
-    for (const TableProgress& table : tables) {
+    for (size_t index = 0; index < tables.size(); ++index) {
+      const TableProgress& table = tables[index];
       Json row = {{"schema", table.table.schema},
                   {"table", table.table.table},
                   {"mined", count_json(table.mined)},
@@ -49,7 +48,7 @@ void list_progress(Session& session) {
                     {"applied", count_json(table.applied)},
                     {"conflicts", count_json(table.conflicts)}});
       }
-      report.row("tables", row, table.text(width, !apply.empty()));
+      report.row("tables", row, lines[index]);
     }
     report.print(
         fmt::format("{}\n{} {} listed.\n", rule, tables.size(), tables.size() == 1 ? "table" : "tables"));

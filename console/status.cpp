@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/ledger.hpp"
+#include "base/text.hpp"
 #include "change/calendar.hpp"
 #include "console/control.hpp"
 #include "console/process.hpp"
@@ -15,6 +16,8 @@
 
 namespace adit {
 namespace {
+
+constexpr size_t widest_column = 36;
 
 void take_state(ProcessStatus& status, const ProcessState& state) {
   using Phase = ProcessState::Phase;
@@ -68,6 +71,21 @@ trail::Counts counts_of(const Settings& settings, const trail::Folder& folder, c
   });
 }
 
+std::vector<std::string> progress_cells(const TableProgress& table, bool has_apply) {
+  const auto pair = [](const char* label, const trail::Count& count) {
+    return fmt::format("{}:{}/{}", label, count.total, count.this_run);
+  };
+  const std::string name = table.table.text() + ":";
+  const std::string last = "Last:" + (table.last_time == 0 ? "--" : time_text(table.last_time));
+  if (!has_apply) return {name, pair("Mine", table.mined), last};
+  return {name,
+          fmt::format("{:>3}%", table.percent()),
+          pair("Mine", table.mined),
+          pair("Applied", table.applied),
+          pair("Conflicts", table.conflicts),
+          last};
+}
+
 void add_to(trail::Count& sum, const trail::Count& count) {
   sum.total += count.total;
   sum.this_run += count.this_run;
@@ -109,15 +127,24 @@ int TableProgress::percent() const {
       99, static_cast<int>(100.0 * static_cast<double>(applied.total) / static_cast<double>(mined.total)));
 }
 
-std::string TableProgress::text(size_t name_width, bool has_apply) const {
-  const auto pair = [](const char* label, const trail::Count& count) {
-    return fmt::format("{}:{}/{}", label, count.total, count.this_run);
-  };
-  const std::string last = "Last:" + (last_time == 0 ? "--" : time_text(last_time));
-  if (!has_apply)
-    return fmt::format("{:<{}} {:<16} {}", table.text() + ":", name_width + 1, pair("Mine", mined), last);
-  return fmt::format("{:<{}} {:>3}%  {:<16} {:<19} {:<14} {}", table.text() + ":", name_width + 1, percent(),
-                     pair("Mine", mined), pair("Applied", applied), pair("Conflicts", conflicts), last);
+std::vector<std::string> progress_lines(const std::vector<TableProgress>& tables, bool has_apply) {
+  std::vector<std::vector<std::string>> rows;
+  std::vector<size_t> widths;
+  for (const TableProgress& table : tables) {
+    const std::vector<std::string>& cells = rows.emplace_back(progress_cells(table, has_apply));
+    widths.resize(cells.size());
+    // One long name does not push every other line's figures off the screen.
+    for (size_t index = 0; index < cells.size(); ++index)
+      widths[index] = std::max(widths[index], std::min(cells[index].size(), widest_column));
+  }
+  std::vector<std::string> lines;
+  for (const std::vector<std::string>& cells : rows) {
+    std::string line;
+    for (size_t index = 0; index < cells.size(); ++index)
+      line += fmt::format("{:<{}}  ", cells[index], widths[index]);
+    lines.emplace_back(trim(line));
+  }
+  return lines;
 }
 
 std::vector<TableProgress> table_progress(const Settings& settings, const Registry& registry,

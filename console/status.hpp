@@ -46,8 +46,10 @@ struct TableProgress {
 
   /// Applied of mined, rounded down.
   int percent() const;
-  std::string text(size_t name_width, bool has_apply) const;
 };
+
+/// A line for each, in columns as narrow as they can be.
+std::vector<std::string> progress_lines(const std::vector<TableProgress>& tables, bool has_apply);
 
 /// In the order of their names. `apply` is empty if there is none. If a process was killed in mid-commit,
 /// `thorough` settles that commit by a look at the trail's end or at the target.

@@ -11,8 +11,6 @@
 namespace adit {
 namespace {
 
-constexpr size_t widest_name = 32;
-
 void add_tables(std::vector<std::string>& lines, std::vector<TableProgress> tables, bool has_apply,
                 size_t room) {
   const size_t count = tables.size();
@@ -23,10 +21,7 @@ void add_tables(std::vector<std::string>& lines, std::vector<TableProgress> tabl
     tables.resize(room - 1);
     std::ranges::sort(tables, std::less(), &TableProgress::table);
   }
-  size_t width = 0;
-  for (const TableProgress& table : tables) width = std::max(width, table.table.text().size());
-  for (const TableProgress& table : tables)
-    lines.push_back(table.text(std::min(width, widest_name), has_apply));
+  for (std::string& line : progress_lines(tables, has_apply)) lines.push_back(std::move(line));
   if (count > room) lines.push_back(fmt::format("LIST PROGRESS has {} more.", count - tables.size()));
 }
 
