@@ -65,18 +65,6 @@ SourcePosition Installer::mark() {
   return position;
 }
 
-bool Installer::has_current_triggers(const TableSchema& schema, TableId id) {
-  // SQLite fires the newest trigger first. Other pipelines' triggers write no captured table.
-  std::vector<std::string> newest;
-  for (const auto& row : database_.query("SELECT sql, name GLOB ?2 || '*' FROM sqlite_schema WHERE type = "
-                                         "'trigger' AND tbl_name = ?1 COLLATE NOCASE "
-                                         "AND (name GLOB ?2 || '*' OR name NOT GLOB 'adit_*') ORDER BY rowid",
-                                         {schema.table.name.table, names_.prefix})) {
-    if (row[1] == "1" || !newest.empty()) newest.push_back(row[0]);
-  }
-  return newest == trigger_statements(schema, id, names_);
-}
-
 void Installer::create_triggers(const TableSchema& schema, TableId id) {
   renew_seal();
   drop_triggers(names_.triggers_of(id));

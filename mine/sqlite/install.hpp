@@ -23,8 +23,6 @@ class Installer {
   /// Adds a row that stands for no change, and returns the position just after it.
   SourcePosition mark();
 
-  /// Whether the table has exactly the triggers that it needs, and they fire before the application's.
-  bool has_current_triggers(const TableSchema& schema, TableId id);
   void create_triggers(const TableSchema& schema, TableId id);
   /// Those whose names begin with `prefix`.
   void drop_triggers(const std::string& prefix);

@@ -33,11 +33,14 @@ Type type_of(const std::string& declared_type, bool strict) {
 }
 
 void read_keys(Database& database, const std::string& name, TableSchema& schema) {
-  for (const auto& index : database.query("SELECT l.name, s.sql FROM pragma_index_list(?1) l LEFT JOIN "
-                                          "sqlite_schema s ON s.type = 'index' AND s.name = l.name "
-                                          "WHERE l.\"unique\" ORDER BY l.origin <> 'pk', l.name",
-                                          {name})) {
-    const IndexText text = parse_index(index[1]);
+  for (const auto& index : database.query(
+           "SELECT name FROM pragma_index_list(?1) WHERE \"unique\" ORDER BY origin <> 'pk', name", {name})) {
+    const auto object = std::ranges::find_if(schema.objects, [&](const SchemaObject& candidate) {
+      return candidate.type == "index" && candidate.name == index[0];
+    });
+    // The index of a constraint has no SQL.
+    const std::string sql = object != schema.objects.end() ? object->sql : "";
+    const IndexText text = parse_index(sql);
     UniqueKey& key = schema.keys.emplace_back();
     key.condition = text.condition;
     for (const auto& term : database.query(
@@ -46,15 +49,13 @@ void read_keys(Database& database, const std::string& name, TableSchema& schema)
       key.terms.push_back(
           {column, column < 0 ? text.terms.at(key.terms.size()) : "", term[1], term[2] == "1"});
     }
-    if (!index[1].empty()) schema.table.parts.push_back(checksum(index[0]));
+    if (!sql.empty()) schema.table.parts.push_back(checksum(index[0]));
   }
-  for (const auto& trigger : database.query(
-           "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE "
-           "AND name NOT GLOB 'adit_*'",
-           {name})) {
-    const std::string sql = lower(trigger[1]);
+  for (const SchemaObject& trigger : schema.objects) {
+    if (trigger.type != "trigger" || trigger.name.starts_with("adit_")) continue;
+    const std::string sql = lower(trigger.sql);
     if (sql.find(lower(name), sql.find("begin")) != std::string::npos)
-      schema.table.parts.push_back(checksum(trigger[0]));
+      schema.table.parts.push_back(checksum(trigger.name));
   }
 }
 
@@ -70,16 +71,14 @@ std::string rowid_name(const Table& table) {
       "rename one of them");
 }
 
-void number_columns(Database& database, Table& table, const Names& names) {
+void number_columns(Table& table, const std::vector<SchemaObject>& objects, const Names& names) {
   std::map<std::string, uint32_t> ids;
   // The copied columns come first: one of them may have taken the name of one that was left out and dropped.
-  for (const auto& trigger : database.query(
-           "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE "
-           "AND name GLOB ?2 || '*' ORDER BY name",
-           {table.name.table, names.prefix})) {
+  for (const SchemaObject& trigger : objects) {
+    if (trigger.type != "trigger" || !trigger.name.starts_with(names.prefix)) continue;
     CopiedColumns known;
-    if (trigger[0].ends_with("_ad")) known = parse_copied_columns(trigger[1], names);
-    if (trigger[0].ends_with("_xc")) known.columns = parse_left_out_columns(trigger[1]);
+    if (trigger.name.ends_with("_ad")) known = parse_copied_columns(trigger.sql, names);
+    if (trigger.name.ends_with("_xc")) known.columns = parse_left_out_columns(trigger.sql);
     for (const RuledColumn& column : known.columns) ids.emplace(lower(column.name), column.id);
     table.last_column = std::max(table.last_column, known.last_column);
   }
@@ -99,6 +98,16 @@ bool suits(Database& database, const std::string& table, const CopiedColumns& co
 }
 
 }  // namespace
+
+SchemaText::SchemaText(Database& database) {
+  for (auto& row : database.query("SELECT tbl_name, type, name, sql FROM sqlite_schema ORDER BY rowid"))
+    objects_[lower(row[0])].push_back({std::move(row[1]), std::move(row[2]), std::move(row[3])});
+}
+
+std::vector<SchemaObject> SchemaText::of(const std::string& table) const {
+  const auto found = objects_.find(lower(table));
+  return found == objects_.end() ? std::vector<SchemaObject>() : found->second;
+}
 
 Listing list_tables(Database& database, const Names& names) {
   std::map<std::string, uint64_t> objects;
@@ -135,7 +144,8 @@ Listing list_tables(Database& database, const Names& names) {
   return listing;
 }
 
-TableSchema read_schema(Database& database, const std::string& name, const Names& names) {
+TableSchema read_schema(Database& database, const SchemaText& text, const std::string& name,
+                        const Names& names) {
   const auto facts =
       database.query("SELECT wr, strict FROM pragma_table_list(?1) WHERE schema = 'main'", {name});
   if (facts.empty()) throw Error(Fault::Busy, name + " has just been dropped or renamed", "try again");
@@ -155,7 +165,8 @@ TableSchema read_schema(Database& database, const std::string& name, const Names
   if (key != columns.end() &&
       database.query("SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'", {name}).empty())
     schema.rowid_column = key - columns.begin();
-  number_columns(database, schema.table, names);
+  schema.objects = text.of(name);
+  number_columns(schema.table, schema.objects, names);
   read_keys(database, name, schema);
   return schema;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,29 @@ struct Names {
   std::string seal;
 };
 
+/// A row of sqlite_schema.
+struct SchemaObject {
+  std::string type;
+  std::string name;
+  std::string sql;
+
+  bool operator==(const SchemaObject&) const = default;
+};
+
+/// sqlite_schema as of one moment. It has no index, so it is read once for all tables.
+class SchemaText {
+ public:
+  SchemaText() = default;
+  explicit SchemaText(Database& database);
+
+  /// The table with its indexes and triggers, in the order of their making.
+  std::vector<SchemaObject> of(const std::string& table) const;
+
+ private:
+  /// By the table's name in lower case.
+  std::map<std::string, std::vector<SchemaObject>> objects_;
+};
+
 struct UniqueKey {
   struct Term {
     /// The column's place in the table; or, if negative, `expression`.
@@ -58,6 +82,7 @@ struct TableSchema {
   std::optional<size_t> rowid_column;
   /// In a WITHOUT ROWID table, the first is the primary key.
   std::vector<UniqueKey> keys;
+  std::vector<SchemaObject> objects;
 
   bool goes_by_hidden_rowid() const { return !rowid.empty() && !rowid_column; }
   /// Where the journal has a row's rowid.
@@ -69,7 +94,8 @@ struct TableSchema {
 /// A table's object is the id in the names of its triggers; 0 unless it has them all, as Adit made them.
 Listing list_tables(Database& database, const Names& names);
 /// A column has the id that the table's triggers give it; any other, the next that is free.
-TableSchema read_schema(Database& database, const std::string& name, const Names& names);
+TableSchema read_schema(Database& database, const SchemaText& text, const std::string& name,
+                        const Names& names);
 
 /// As text, the value that rows older than an added column have in it; nothing for NULL.
 std::optional<std::string> constant_default(Database& database, const std::string& table,

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "mine/sqlite/install.hpp"
 #include "mine/sqlite/table_copy.hpp"
+#include "mine/sqlite/triggers.hpp"
 
 namespace adit::sqlite {
 namespace {
@@ -58,18 +58,16 @@ class ReadSnapshot : public Snapshot {
     const auto alike = [](const Column& a, const Column& b) { return a.id == b.id && a.name == b.name; };
     if (!schema || !std::ranges::equal(schema->table.columns, table.columns, alike)) give_way(table);
     set_screening(schema->table, table.screening);
-    if (!in_one_transaction_ && !Installer(database_, names_).has_current_triggers(*schema, table.id))
-      give_way(table);
+    if (!in_one_transaction_ && !has_current_triggers(*schema, table.id, names_)) give_way(table);
     progress.expected = expected_rows(*schema);
-    const auto definition = definition_of(*schema);
 
     TableCopy copy(database_, names_, *schema, table, *log_, out, progress);
     for (std::string version = version_; copy.step(); version = version_) {
       end();
       begin_patiently(table, progress);
       // Any change of the schema's version may have been a VACUUM, which is free to renumber hidden rowids.
-      if (version_ != version &&
-          (schema->goes_by_hidden_rowid() || !schema_of(table) || definition_of(*schema) != definition)) {
+      if (version_ != version && (schema->goes_by_hidden_rowid() || !schema_of(table) ||
+                                  text_.of(schema->table.name.table) != schema->objects)) {
         give_way(table);
       }
     }
@@ -110,18 +108,13 @@ class ReadSnapshot : public Snapshot {
   /// Nothing if the table is gone, or has lost its triggers.
   std::optional<TableSchema> schema_of(const Table& table) {
     if (std::exchange(listed_version_, version_) != version_) {
+      text_ = SchemaText(database_);
       tables_.clear();
       for (const SourceTable& found : list_tables(database_, names_).tables)
         tables_[found.object] = found.name.table;
     }
     if (!tables_.contains(table.object)) return std::nullopt;
-    return read_schema(database_, tables_.at(table.object), names_);
-  }
-
-  /// The SQL of the table, its indexes and its triggers.
-  std::vector<std::vector<std::string>> definition_of(const TableSchema& schema) {
-    return database_.query("SELECT sql FROM sqlite_schema WHERE tbl_name = ?1 COLLATE NOCASE ORDER BY 1",
-                           {schema.table.name.table});
+    return read_schema(database_, text_, tables_.at(table.object), names_);
   }
 
   /// Counting takes as long as a scan, so without WAL the span of the rowids must do, where it can be true.
@@ -139,10 +132,11 @@ class ReadSnapshot : public Snapshot {
   Names names_;
   std::shared_ptr<const int64_t> log_;
   bool in_one_transaction_ = false;
-  /// Of the schema, in the present transaction and when `tables_` was read.
+  /// Of the schema, in the present transaction and when the rest was read.
   std::string version_;
   std::string listed_version_;
-  /// Their names, by object.
+  SchemaText text_;
+  /// The tables' names, by object.
   std::map<uint64_t, std::string> tables_;
 };
 

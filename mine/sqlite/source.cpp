@@ -28,11 +28,12 @@ class TriggerSource : public Source {
 
   Listing list(const Registry& registry) override {
     listed_ = Names(registry.pipeline);
+    listed_text_ = SchemaText(*database_);
     return list_tables(*database_, listed_);
   }
 
   Table describe(const SourceTable& table, bool /*warn*/) override {
-    return read_schema(*database_, table.name.table, listed_).table;
+    return read_schema(*database_, listed_text_, table.name.table, listed_).table;
   }
 
   void install(Registry& registry, const Installation& installation) override {
@@ -88,8 +89,9 @@ class TriggerSource : public Source {
   std::vector<TableSchema> schemas_to_serve(Registry& registry, const Installation& installation,
                                             const Names& names) {
     std::vector<TableSchema> schemas;
+    const SchemaText text(*database_);
     const auto add = [&](TableId id, const std::string& name) {
-      schemas.push_back(read_schema(*database_, name, names));
+      schemas.push_back(read_schema(*database_, text, name, names));
       schemas.back().table.id = id;
       set_screening(schemas.back().table, registry.at(id).table.screening);
     };
@@ -120,8 +122,9 @@ class TriggerSource : public Source {
 
   DatabaseUrl url_;
   std::optional<Database> database_;
-  /// Those of the pipeline whose listing a table to describe comes from.
+  /// As of the last listing, which a table to describe comes from.
   Names listed_{""};
+  SchemaText listed_text_;
   JournalHold hold_;
 };
 

@@ -13,6 +13,24 @@ namespace {
 /// About the longest that a writer waits for a load.
 constexpr Milliseconds step_time{5};
 constexpr int64_t images_per_read = 500;
+constexpr size_t addition_bits = size_t{8} << 20;
+
+struct Digest {
+  explicit Digest(std::span<const Cell> row) {
+    for (const Cell& cell : row) {
+      high = checksum(cell.bytes, high + static_cast<uint64_t>(cell.form));
+      low = checksum(cell.bytes, low + static_cast<uint64_t>(cell.form));
+    }
+  }
+
+  size_t bit() const { return low % addition_bits; }
+  Statement& bind_to(Statement& statement) const {
+    return statement.bind(1, static_cast<int64_t>(high)).bind(2, static_cast<int64_t>(low));
+  }
+
+  uint64_t high = 0;
+  uint64_t low = uint64_t{1} << 63;
+};
 
 /// Rows whose key equals parameters 1 to `depth`, and comes after the next in its next term.
 std::string after_place(const std::vector<UniqueKey::Term>& key, size_t depth) {
@@ -45,7 +63,8 @@ TableCopy::Counts::Counts()
           "INSERT INTO counts VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET count = count + ?3")),
       use_addition(
           file.prepare("UPDATE counts SET count = count + 1 WHERE high = ?1 AND low = ?2 AND count < 0")),
-      left(file.prepare("SELECT count, id FROM counts")) {}
+      left(file.prepare("SELECT count, id FROM counts")),
+      maybe_added(addition_bits) {}
 
 TableCopy::TableCopy(Database& database, const Names& names, const TableSchema& schema, Table table,
                      int64_t log, LoadSink& out, LoadProgress& progress)
@@ -124,10 +143,10 @@ void TableCopy::count_image(const Statement& image) {
   row_.read(image, journal_places_);
   const char operation = image.text(journal_operation).at(0);
   if (!counts_) counts_.emplace();
-  with_digest(counts_->add)
-      .bind(3, operation == 'I' || operation == 'N' ? -1 : 1)
-      .bind(4, image.integer(journal_id))
-      .step();
+  const bool added = operation == 'I' || operation == 'N';
+  const Digest digest(row_.cells());
+  if (added) counts_->maybe_added[digest.bit()] = true;
+  digest.bind_to(counts_->add).bind(3, added ? -1 : 1).bind(4, image.integer(journal_id)).step();
 }
 
 bool TableCopy::walk() {
@@ -165,18 +184,10 @@ bool TableCopy::copy_removed_rows() {
 
 bool TableCopy::was_added() {
   if (!counts_) return false;
-  with_digest(counts_->use_addition).step();
+  const Digest digest(row_.cells());
+  if (!counts_->maybe_added[digest.bit()]) return false;
+  digest.bind_to(counts_->use_addition).step();
   return sqlite3_changes(counts_->file.handle()) > 0;
-}
-
-Statement& TableCopy::with_digest(Statement& statement) {
-  uint64_t high = 0;
-  uint64_t low = uint64_t{1} << 63;
-  for (const Cell& cell : row_.cells()) {
-    high = checksum(cell.bytes, high + static_cast<uint64_t>(cell.form));
-    low = checksum(cell.bytes, low + static_cast<uint64_t>(cell.form));
-  }
-  return statement.bind(1, static_cast<int64_t>(high)).bind(2, static_cast<int64_t>(low));
 }
 
 Statement& TableCopy::with_place(Statement& statement, size_t terms) {

@@ -39,6 +39,8 @@ class TableCopy {
     Statement add;
     Statement use_addition;
     Statement left;
+    /// A bit for each addition, by its digest, which spares most rows a look into the file.
+    std::vector<bool> maybe_added;
   };
 
   bool count_new_images();
@@ -48,7 +50,6 @@ class TableCopy {
   bool copy_removed_rows();
 
   bool was_added();
-  Statement& with_digest(Statement& statement);
   Statement& with_place(Statement& statement, size_t terms);
   void put_row();
   bool time_is_up() const { return Clock::now() >= deadline_; }

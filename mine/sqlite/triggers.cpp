@@ -228,4 +228,15 @@ std::vector<std::string> trigger_statements(const TableSchema& schema, TableId i
   return TriggerWriter(schema, id, names).statements();
 }
 
+bool has_current_triggers(const TableSchema& schema, TableId id, const Names& names) {
+  // SQLite fires the newest trigger first. Other pipelines' triggers write no captured table.
+  std::vector<std::string> newest;
+  for (const SchemaObject& trigger : schema.objects) {
+    const bool ours = trigger.name.starts_with(names.prefix);
+    if (trigger.type == "trigger" && (ours || (!newest.empty() && !trigger.name.starts_with("adit_"))))
+      newest.push_back(trigger.sql);
+  }
+  return newest == trigger_statements(schema, id, names);
+}
+
 }  // namespace adit::sqlite

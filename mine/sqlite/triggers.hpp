@@ -32,5 +32,7 @@ constexpr size_t triggers_per_table = 6;
 
 /// They depend on the screening of the schema's table.
 std::vector<std::string> trigger_statements(const TableSchema& schema, TableId id, const Names& names);
+/// Whether the table has exactly those, and they fire before the application's.
+bool has_current_triggers(const TableSchema& schema, TableId id, const Names& names);
 
 }  // namespace adit::sqlite

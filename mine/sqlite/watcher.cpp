@@ -24,6 +24,7 @@ bool Watcher::look() {
   database_.execute("BEGIN");  // One view of a schema that may be changing.
   const std::string version = database_.query("PRAGMA schema_version").at(0).at(0);
   const Listing listing = list_tables(database_, names_);
+  const SchemaText text(database_);
   std::map<uint64_t, const SourceTable*> by_object;
   std::vector<SourceTable> newcomers;
   for (const SourceTable& table : listing.tables) {
@@ -32,7 +33,7 @@ bool Watcher::look() {
   }
   std::vector<TableSchema> stale;
   for (const CapturedTable& entry : registry.tables) {
-    if (entry.active()) check(entry, by_object[entry.table.object], listing, stale);
+    if (entry.active()) check(entry, by_object[entry.table.object], listing, text, stale);
   }
   const bool unsealed = !installer_.has_seal();
   database_.execute("COMMIT");
@@ -57,13 +58,14 @@ bool Watcher::look() {
 }
 
 void Watcher::check(const CapturedTable& entry, const SourceTable* found, const Listing& listing,
-                    std::vector<TableSchema>& stale) {
+                    const SchemaText& text, std::vector<TableSchema>& stale) {
   const TableId id = entry.table.id;
   const Table& current = capture_.latest_shape(entry);
-  const bool name_in_use = std::ranges::any_of(listing.tables, [&](const SourceTable& table) {
-    return same_ignoring_case(table.name.table, current.name.table) &&
-           !capture_.registry().captures(table.object);
-  });
+  const bool name_in_use =
+      found == nullptr && std::ranges::any_of(listing.tables, [&](const SourceTable& table) {
+        return same_ignoring_case(table.name.table, current.name.table) &&
+               !capture_.registry().captures(table.object);
+      });
   if (found == nullptr && !name_in_use) return dropped_.push_back(id);
   if (found == nullptr) {
     lost_.emplace(Fault::Gap,
@@ -73,7 +75,7 @@ void Watcher::check(const CapturedTable& entry, const SourceTable* found, const 
                   fmt::format("run RELOAD TABLE {}", typed(current.prepared_as)));
     return;
   }
-  TableSchema schema = read_schema(database_, found->name.table, names_);
+  TableSchema schema = read_schema(database_, text, found->name.table, names_);
   schema.table.id = id;
   Table shape = with_shape(current, schema.table);
   for (Column& column : shape.columns) {
@@ -92,15 +94,16 @@ void Watcher::check(const CapturedTable& entry, const SourceTable* found, const 
     doubtful_.push_back(id);
   }
   if (shape != current) shapes_.push_back(std::move(shape));
-  if (!installer_.has_current_triggers(schema, id)) stale.push_back(std::move(schema));
+  if (!has_current_triggers(schema, id, names_)) stale.push_back(std::move(schema));
 }
 
 void Watcher::take_in(const std::vector<SourceTable>& newcomers) {
   capture_.change_registry([&](Registry& registry) {
     installer_.write(lock_wait, [&] {
       const int64_t from = installer_.mark().log;
+      const SchemaText text(database_);
       for (const SourceTable& table : newcomers) {
-        TableSchema schema = read_schema(database_, table.name.table, names_);
+        TableSchema schema = read_schema(database_, text, table.name.table, names_);
         schema.table.object = table.object;
         CapturedTable& entry = registry.add(capture_.with_rules(schema.table), from, true);
         entry.table.object = static_cast<uint64_t>(entry.table.id);

@@ -25,7 +25,7 @@ class Watcher {
 
  private:
   void check(const CapturedTable& entry, const SourceTable* found, const Listing& listing,
-             std::vector<TableSchema>& stale);
+             const SchemaText& text, std::vector<TableSchema>& stale);
   void take_in(const std::vector<SourceTable>& newcomers);
 
   Capture& capture_;
