@@ -229,6 +229,7 @@ TEST_CASE_FIXTURE(TrailFixture, "a file of version 1 still opens") {
   REQUIRE(reader.next() == Item::Definition);
   Table table = test::sample_table({"n", "t"});
   table.columns[0] = {1, "n", {Kind::Int32}, true};
+  table.state.fed = true;  // A file that does not say may have had rows.
   CHECK(reader.table() == table);
   REQUIRE(reader.next() == Item::Change);
   CHECK(reader.transaction() == Transaction{100, 5, "77", ""});
