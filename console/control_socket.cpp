@@ -20,8 +20,8 @@ class SocketAddress {
   explicit SocketAddress(const Path& path)
       : folder_(::open(path.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {
     address_.sun_family = AF_UNIX;
-    fmt::format_to_n(address_.sun_path, sizeof address_.sun_path - 1, "/proc/self/fd/{}/{}", folder_.number(),
-                     path.filename().string());
+    fmt::format("/proc/self/fd/{}/{}", folder_.number(), path.filename().string())
+        .copy(address_.sun_path, sizeof address_.sun_path - 1);
   }
 
   const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address_); }
