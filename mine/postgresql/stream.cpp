@@ -29,6 +29,13 @@ constexpr Milliseconds backlog_nap{1};
 constexpr Milliseconds replan_period{2000};
 /// How long the server may take to let go of the slot after a connection has ended.
 constexpr Milliseconds release_wait{5000};
+/// Compressed values come out of a batch whole. If that makes it this many times its log, it is a burden as a
+/// temporary file, and has so few messages that streaming is as fast.
+constexpr int64_t most_expansion = 4;
+/// In kilobytes; where the role may, and no lower limit holds.
+constexpr const char* limit_temporary_files =
+    "SELECT set_config(name, '{0}', false) FROM pg_settings WHERE name = 'temp_file_limit' "
+    "AND has_parameter_privilege(name, 'SET') AND setting::bigint NOT BETWEEN 0 AND {0}";
 
 class SlotStream : public Stream {
  public:
@@ -141,6 +148,9 @@ class SlotStream : public Stream {
     if (!batch_end_) return start_streaming(0);
     log::debug(fmt::format("reading a batch up to SCN {}, decoded from {}", *batch_end_, slot.restart));
     connection_.emplace(catalog_.url());
+    connection_->run(fmt::format(limit_temporary_files, batch_limit_ * most_expansion / 1024),
+                     PGRES_TUPLES_OK);
+    room_ = (*batch_end_ - slot.restart) * most_expansion;
     connection_->start_copy(fmt::format(
         "COPY (SELECT lsn, data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
         "'proto_version', "
@@ -198,6 +208,8 @@ class SlotStream : public Stream {
   }
 
   void take_row(std::string_view bytes) {
+    room_ -= std::ssize(bytes);
+    if (room_ < 0) batch_limit_ = 0;
     Cursor cursor(bytes);
     if (std::exchange(first_row_, false)) cursor.take(copy_header_size);
     if (cursor.get<int16_t>() == -1) return;
@@ -271,6 +283,7 @@ class SlotStream : public Stream {
   std::optional<Replication> connection_;
   /// Set while the leg is a batch.
   std::optional<int64_t> batch_end_;
+  int64_t room_ = 0;
   bool first_row_ = false;
   bool saw_commit_ = false;
 

@@ -101,6 +101,17 @@ TEST_CASE("a backlog is streamed if batches are turned off, or the server refuse
   CHECK(pipeline.replay() == no_faults);
 }
 
+TEST_CASE("a backlog of compressed values is streamed after its first batch") {
+  PostgresServer server;
+  Pipeline pipeline({server, Engine::sqlite});
+  capture_in_batches(pipeline, "1MB");
+  for (int id = 0; id < 100; ++id)
+    pipeline.source().execute(fmt::format("INSERT INTO item VALUES ({}, repeat('n', 100000), 0)", id));
+  pipeline.adit("SYNC");
+  CHECK(batches_read(pipeline) == 1);
+  CHECK(pipeline.replay() == no_faults);
+}
+
 TEST_CASE("text that the server cannot send as UTF-8 is a gap, whose way out works") {
   PostgresServer server;
   Pipeline pipeline({server, Engine::sqlite});
