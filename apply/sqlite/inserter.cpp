@@ -121,17 +121,24 @@ size_t live_columns(const Layout& layout) {
   return std::ranges::count(layout.columns, true, &StageColumn::live);
 }
 
+/// A table's own ON CONFLICT clause could drop or replace rows, so the statement overrides it. It does not
+/// otherwise, since that also overrides the OR REPLACE of the statements in users' triggers.
+const char* conflict_policy(sqlite3* database, const Layout& layout) {
+  Statement found(database,
+                  "SELECT 1 FROM sqlite_schema WHERE name = ?1 COLLATE NOCASE AND sql LIKE '%CONFLICT%'");
+  return found.bind(1, layout.name.table).step() ? "OR FAIL" : "";
+}
+
 class BulkInserter : public Inserter {
  public:
-  // OR FAIL overrides a column's own ON CONFLICT, and needs no statement journal: after a refusal the whole
-  // transaction is rolled back.
   BulkInserter(sqlite3* database, Insertion& insertion, const Layout& layout, const Dialect& dialect)
       : insertion_(insertion),
         rows_{live_columns(layout)},
         times_(rows_.width),
         statement_(database,
-                   fmt::format("INSERT OR FAIL INTO {} ({}) SELECT {} FROM {}", dialect.sql_name(layout.name),
-                               column_list(layout, dialect), numbered_columns(rows_.width), rows_table)) {}
+                   fmt::format("INSERT {} INTO {} ({}) SELECT {} FROM {}", conflict_policy(database, layout),
+                               dialect.sql_name(layout.name), column_list(layout, dialect),
+                               numbered_columns(rows_.width), rows_table)) {}
 
   BulkInserter(const BulkInserter&) = delete;
   BulkInserter& operator=(const BulkInserter&) = delete;

@@ -112,6 +112,18 @@ TEST_CASE("a running apply commits nothing once something else has moved its pos
   CHECK(pipeline.stage_rows("item", "new_id") == Lines{"1"});
 }
 
+TEST_CASE("a trigger on an SQLite stage table keeps its own conflict clause") {
+  Pipeline pipeline(sqlite_to_sqlite);
+  capture_item(pipeline);
+  pipeline.adit("SYNC");
+  pipeline.target().execute(R"(
+    CREATE TABLE latest (id integer PRIMARY KEY, stock integer);
+    CREATE TRIGGER keep AFTER INSERT ON item BEGIN INSERT OR REPLACE INTO latest VALUES (NEW.new_id, NEW.new_stock); END)");
+  pipeline.source().execute("INSERT INTO item VALUES (1, 'lamp', 5); UPDATE item SET stock = 4");
+  pipeline.adit("SYNC");
+  CHECK(pipeline.target().lines("SELECT * FROM latest") == Lines{"1|4"});
+}
+
 TEST_CASE("at TRAIL_MAX_SIZE mine waits for apply, and nothing is lost") {
   constexpr int rows = 40;
   Pipeline pipeline(each_source());
