@@ -20,7 +20,7 @@ constexpr int64_t longest_wait_seconds = 31'536'000;
 /// MINE, APPLY for every apply, ALL, or one apply's name.
 std::string parse_processes(Words& words) {
   words.offer({wanted::apply});
-  const std::string next = upper(words.peek());
+  std::string next = upper(words.peek());
   if (!next.starts_with("APPLY") || next == "APPLY") return words.choose({"MINE", "APPLY", "ALL"});
   setting_key(words.raw(wanted::apply), "APPLY_DATABASE");
   return next;

@@ -103,7 +103,7 @@ class Prompt::Editor {
     el_set(editor_.get(), EL_PREP_TERM,
            1);  // Before the prompt shows, so that no key meets a cooked terminal.
     print_bar(current_bar());
-    const std::optional<std::string> line = secret ? read_unseen() : read_edited();
+    std::optional<std::string> line = secret ? read_unseen() : read_edited();
     el_set(editor_.get(), EL_PREP_TERM, 0);
     if (!line || secret) show("\n");
     interrupted = signal_ != 0;

@@ -117,9 +117,8 @@ class Sync {
       tend_applies();
       if (!request_.only_waits && !running_process(settings_, mine_process)) {
         mine_.emplace(settings_, mine_as_process(session_, *request_.mine), Child::Mode::Helper);
-      } else if (trail::known_progress(folder_.mine_status()).source.reaches(goal) && !loads_pending()) {
-        return;
-      } else if (check_due() && gives_up(obstacle_of_mine())) {
+      } else if ((trail::known_progress(folder_.mine_status()).source.reaches(goal) && !loads_pending()) ||
+                 (check_due() && gives_up(obstacle_of_mine()))) {
         return;
       }
       rest(mine_process);
