@@ -219,12 +219,21 @@ void Capture::reshape(Table shape) {
                      shape.state.phase != Phase::AwaitingLoad && alters_stage_table(current, shape);
   if (stops) shape.state.phase = Phase::Stopped;
   const bool renamed = current.name != shape.name;
+  // The registry remembers a part that leaves, so that it keeps the screening if it becomes a table.
+  std::vector<uint64_t> shed =
+      shape.screening.empty() || !shape.has_schemas ? std::vector<uint64_t>() : current.parts;
+  std::erase_if(shed, [&](uint64_t part) { return std::ranges::binary_search(shape.parts, part); });
   define(shape);
-  if (renamed || shape.screening != registry_.find(shape.id)->table.screening) {
+  if (renamed || !shed.empty() || shape.screening != registry_.find(shape.id)->table.screening) {
     const Screening followed = registry_.find(shape.id)->table.screening;
     change_registry([&](Registry& registry) {
       CapturedTable& entry = registry.at(shape.id);
       entry.last_name = shape.name;
+      std::vector<uint64_t>& parts = entry.table.parts;
+      for (const uint64_t part : shed) {
+        if (!std::ranges::binary_search(parts, part))
+          parts.insert(std::ranges::lower_bound(parts, part), part);
+      }
       // One that a command has just given is tied to the source's present already.
       if (entry.table.screening == followed) set_screening(entry.table, shape.screening);
     });

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -137,14 +138,28 @@ void screen_newcomer(Table& table, const Registry& registry, uint64_t object, co
       std::find_if(registry.tables.rbegin(), registry.tables.rend(),
                    [&](const CapturedTable& entry) { return object != 0 && entry.table.object == object; });
   const bool same_ids = itself != registry.tables.rend();
-  Precedent precedent{.same_ids = same_ids};
-  if (const CapturedTable* earlier = same_ids ? &*itself : registry.latest(table.prepared_as)) {
-    precedent.screening = earlier->table.screening;
-    table.screening.former_names = precedent.screening.former_names;
-    const TableName& former = earlier->table.prepared_as;
-    if (former != table.prepared_as && !precedent.screening.empty())
-      table.screening.former_names.emplace_back(former.schema, former.table);
+  // A partition that has been detached holds rows which its table's rules were about. SQLite's parts are no
+  // tables.
+  const auto whole =
+      std::find_if(registry.tables.rbegin(), registry.tables.rend(), [&](const CapturedTable& entry) {
+        return object != 0 && table.engine != "sqlite" && entry.table.object != object &&
+               !entry.table.screening.empty() &&
+               std::ranges::find_first_of(entry.table.parts, table.parts) != entry.table.parts.end();
+      });
+  const CapturedTable* parent = whole != registry.tables.rend() ? &*whole : nullptr;
+  const CapturedTable* earlier = same_ids            ? &*itself
+                                 : parent != nullptr ? parent
+                                                     : registry.latest(table.prepared_as);
+  const Precedent precedent{earlier != nullptr ? earlier->table.screening : Screening(), same_ids};
+  std::set<std::pair<std::string, std::string>> former_names;
+  for (const CapturedTable* entry : {earlier, parent}) {
+    if (entry == nullptr) continue;
+    const Table& former = entry->table;
+    former_names.insert(former.screening.former_names.begin(), former.screening.former_names.end());
+    if (former.prepared_as != table.prepared_as && !former.screening.empty())
+      former_names.emplace(former.prepared_as.schema, former.prepared_as.table);
   }
+  table.screening.former_names.assign(former_names.begin(), former_names.end());
   bind_screening(table, screen_lines_of(table, table.name, rules), precedent, strictness);
 }
 

@@ -204,6 +204,26 @@ TEST_CASE(
   CHECK(files_with_secret(pipeline) == Lines{});
 }
 
+TEST_CASE("a detached partition keeps its table's exclusions and filters") {
+  Pipeline pipeline(postgres_to_sqlite);
+  act_as(pipeline, each_role());
+  Database& source = pipeline.source();
+  source.execute(R"(
+    CREATE TABLE pay (id int, card text) PARTITION BY RANGE (id);
+    CREATE TABLE early PARTITION OF pay FOR VALUES FROM (0) TO (10))");
+  pipeline.adit("EXCLUDE COLUMN pay.card\nFILTER TABLE pay ALL id NOT IN (2, 12)\nPREPARE SCHEMA public");
+  keep_trail(pipeline);
+  source.execute(R"(
+    CREATE TABLE late PARTITION OF pay FOR VALUES FROM (10) TO (20);
+    INSERT INTO pay VALUES (1, 'hush'), (2, 'hush'), (11, 'hush'), (12, 'hush'))");
+  pipeline.adit("SYNC");
+  source.execute("ALTER TABLE pay DETACH PARTITION early; ALTER TABLE pay DETACH PARTITION late");
+  pipeline.adit("SYNC\nSYNC\nRELOAD TABLE late\nSYNC");
+  CHECK(pipeline.stage_rows("early", "new_id") == Lines{"1"});
+  CHECK(pipeline.stage_rows("late", "new_id") == Lines{"11", "NULL", "11"});
+  CHECK(files_with_secret(pipeline) == Lines{});
+}
+
 TEST_CASE("a table that mine takes in without its excluded column gives no row until that is settled") {
   Pipeline pipeline(sqlite_to_sqlite);
   capture_item(pipeline);
