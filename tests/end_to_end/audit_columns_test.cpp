@@ -1,4 +1,6 @@
 // The columns that say who made a change.
+#include <fmt/core.h>
+
 #include "tests/end_to_end/schema_changes.hpp"
 
 namespace adit::test {
@@ -93,9 +95,9 @@ TEST_CASE("each row has the user, settings and time of its own statement") {
   for (const std::string& statement :
        Lines{"BEGIN; SET LOCAL ROLE " + clerk, "INSERT INTO t VALUES (logged(1)), (logged(2))",
              "UPDATE t SET n = -1 WHERE n = 0",
-             "RESET ROLE; SAVEPOINT s; SET LOCAL adit.transaction_name = 'undone'; INSERT INTO t VALUES (9); "
-             "ROLLBACK TO s",
-             "INSERT INTO t VALUES (3)", "SET LOCAL adit.transaction_name = 'late'; TRUNCATE ONLY t; COMMIT",
+             "RESET ROLE; SAVEPOINT s; SET LOCAL adit.transaction_name = 'undone'; INSERT INTO t VALUES (9)",
+             "ROLLBACK TO s", "INSERT INTO t VALUES (3)",
+             "SET LOCAL adit.transaction_name = 'late'; TRUNCATE ONLY t; COMMIT",
              "SET session_replication_role = replica; INSERT INTO t VALUES (4)"}) {
     source.execute(statement);
   }
@@ -154,8 +156,8 @@ TEST_CASE("the trigger never fails a statement, and no message stops mine") {
   for (const std::string& content :
        Lines{"''", "'\\xff00'::bytea", "repeat('[', 60000)", "repeat('x', 100000)", "'{}'",
              "'[" + oid + ",9e99,\"x\",-1,\"\\u0000\",[],{},1,2,3,4,5,6]'"}) {
-    source.execute("INSERT INTO t SELECT 1 WHERE pg_logical_emit_message(true, '" + name + "', " + content +
-                   ") IS NOT NULL");
+    source.execute(fmt::format(
+        "INSERT INTO t SELECT 1 WHERE pg_logical_emit_message(true, '{}', {}) IS NOT NULL", name, content));
   }
   source.execute("REVOKE ALL ON SCHEMA " + name + " FROM PUBLIC; SET ROLE " + clerk +
                  "; RESET adit.backend_start; INSERT INTO t VALUES (2); RESET ROLE");

@@ -1,4 +1,6 @@
 // A target that refuses a row, or takes none for a while, holds the pipeline up and loses nothing.
+#include <fmt/core.h>
+
 #include "tests/end_to_end/items.hpp"
 #include "tests/end_to_end/loads.hpp"
 #include "tests/support/wait.hpp"
@@ -86,10 +88,11 @@ TEST_CASE("the first refused row is found among the large batches of several tab
   capture_item(pipeline);
   pipeline.adit("SYNC");
   refuse_negative_stock(pipeline);
-  for (const std::string first : {"1", "401", "801"}) {
-    const std::string ids = " FROM generate_series(" + first + ", " + first + " + 399) id;";
-    pipeline.source().execute("INSERT INTO item SELECT id, repeat('n', 4000), -(id IN (700, 900))::int" +
-                              ids + "INSERT INTO part SELECT id, repeat('p', 3000)" + ids);
+  for (const int first : {1, 401, 801}) {
+    pipeline.source().execute(fmt::format(R"(
+      INSERT INTO item SELECT id, repeat('n', 4000), -(id IN (700, 900))::int FROM generate_series({0}, {0} + 399) id;
+      INSERT INTO part SELECT id, repeat('p', 3000) FROM generate_series({0}, {0} + 399) id)",
+                                          first));
   }
   pipeline.adit("SYNC MINE");
   CHECK(pipeline.try_adit("SYNC") == Refusal{1, {"change 300 ", "item"}});
