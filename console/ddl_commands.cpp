@@ -13,7 +13,6 @@
 #include "ddlgen/limits.hpp"
 #include "ddlgen/statements.hpp"
 #include "mine/stage_check.hpp"
-#include "screen/binding.hpp"
 
 namespace adit {
 namespace {
@@ -25,30 +24,6 @@ struct Request {
   Subject subject;
   std::string dialect;
 };
-
-/// Every table that the DDC file prepares, in the order in which apply meets them, since names that
-/// collide are settled in that order. Only those within `scope` have their columns of today.
-std::vector<Table> prepared_tables(const Config& config, SourceView& view, const TableName& scope) {
-  const Rules rules(config, view.names);
-  std::vector<Table> tables = active_tables(view.registry);
-  std::erase_if(tables, [&](const Table& table) { return !rules.prepares(table.prepared_as); });
-  for (const SourceTable& found : in_preparing_order(view.listing.tables)) {
-    const auto same_name = [&](const Table& table) { return table.prepared_as == found.name; };
-    if (!found.obstacle.empty() || !rules.prepares(found.name) || view.registry.captures(found.object) ||
-        std::ranges::any_of(tables, same_name))
-      continue;
-    tables.push_back(view.source->describe(found, false));
-    tables.back().prepared_as = found.name;
-  }
-  for (Table& table : tables) {
-    table.rules = rules.stage_rules(table.prepared_as);
-    const SourceTable* found = within(table.prepared_as, scope) ? view.find(table.prepared_as) : nullptr;
-    if (found == nullptr) continue;
-    table.columns = view.source->describe(*found, false).columns;
-    screen_newcomer(table, view.registry, found->object, rules, Strictness::NewLines);
-  }
-  return tables;
-}
 
 std::string script(const Request& request, const std::vector<Table>& tables, const TableName& scope,
                    const Dialect& dialect) {

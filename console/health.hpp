@@ -3,6 +3,7 @@
 #include "base/finding.hpp"
 #include "config/registry.hpp"
 #include "console/report.hpp"
+#include "console/status.hpp"
 
 /// HEALTHCHECK. Each check goes on past its faults, and changes nothing unless it says so.
 namespace adit {
@@ -19,6 +20,10 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
 
 /// Whether Adit can write its folders, and has room there.
 void check_disks(const Settings& settings, Findings& findings);
+
+/// Judges each process's state and lag. It reads no trail file.
+void check_processes(const Settings& settings, const Registry& registry,
+                     const std::vector<ProcessStatus>& statuses, Findings& findings);
 
 /// The processes, the trail and the tables of a pipeline that is set up. It touches no database. Returns
 /// where the trail ends, unless mine is running or that cannot be told.

@@ -153,12 +153,17 @@ void check_disks(const Settings& settings, Findings& findings) {
   }
 }
 
+void check_processes(const Settings& settings, const Registry& registry,
+                     const std::vector<ProcessStatus>& statuses, Findings& findings) {
+  ProcessCheck processes(settings, registry, findings);
+  for (const ProcessStatus& status : statuses) processes.check(status);
+}
+
 std::optional<int64_t> check_pipeline(const Settings& settings, const Registry& registry,
                                       Findings& findings) {
   const trail::Folder folder(settings.data_dir(), registry.pipeline);
   findings.attempt("processes", [&] {
-    ProcessCheck processes(settings, registry, findings);
-    for (const ProcessStatus& status : process_statuses(settings, folder)) processes.check(status);
+    check_processes(settings, registry, process_statuses(settings, folder), findings);
   });
   std::optional<int64_t> mined;
   findings.attempt("trail", [&] {

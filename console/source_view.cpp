@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mine/stage_check.hpp"
+#include "screen/binding.hpp"
 
 namespace adit {
 
@@ -38,6 +39,28 @@ const SourceTable* SourceView::find(const TableName& name) const {
 
 NameIndex prepared_names(const Config& config, const Registry& registry) {
   return known_names(config, {}, registry);
+}
+
+std::vector<Table> prepared_tables(const Config& config, SourceView& view, const TableName& scope) {
+  const Rules rules(config, view.names);
+  std::vector<Table> tables = active_tables(view.registry);
+  std::erase_if(tables, [&](const Table& table) { return !rules.prepares(table.prepared_as); });
+  for (const SourceTable& found : in_preparing_order(view.listing.tables)) {
+    const auto same_name = [&](const Table& table) { return table.prepared_as == found.name; };
+    if (!found.obstacle.empty() || !rules.prepares(found.name) || view.registry.captures(found.object) ||
+        std::ranges::any_of(tables, same_name))
+      continue;
+    tables.push_back(view.source->describe(found, false));
+    tables.back().prepared_as = found.name;
+  }
+  for (Table& table : tables) {
+    table.rules = rules.stage_rules(table.prepared_as);
+    const SourceTable* found = within(table.prepared_as, scope) ? view.find(table.prepared_as) : nullptr;
+    if (found == nullptr) continue;
+    table.columns = view.source->describe(*found, false).columns;
+    screen_newcomer(table, view.registry, found->object, rules, Strictness::NewLines);
+  }
+  return tables;
 }
 
 Registry save_rules(const Config& config, RegistryFile& registry_file) {

@@ -26,6 +26,10 @@ struct SourceView {
 /// The names that are known without asking the source.
 NameIndex prepared_names(const Config& config, const Registry& registry);
 
+/// Every table that the DDC file prepares, in the order in which apply meets them, since names that
+/// collide are settled in that order. Only those within `scope` have their columns of today.
+std::vector<Table> prepared_tables(const Config& config, SourceView& view, const TableName& scope);
+
 /// Brings the registry's rules up to date with the configuration, having checked them. It touches no
 /// database, and creates the registry if need be. The caller holds the lock.
 Registry save_rules(const Config& config, RegistryFile& registry_file);

@@ -24,4 +24,17 @@ struct SourceCheckup {
 /// It changes nothing.
 void check_source(const DatabaseUrl& url, const SourceCheckup& checkup, Findings& findings);
 
+/// What a source keeps for a pipeline. Each part is unset where the source has no such measure.
+struct RetainedLog {
+  std::optional<uint64_t> bytes;
+  /// The part of them that mine has yet to read.
+  std::optional<uint64_t> unmined_bytes;
+  /// How much more the source will keep before it gives the pipeline up.
+  std::optional<uint64_t> room_bytes;
+  std::optional<uint64_t> rows;
+};
+
+/// Capture is installed. It takes a connection and one cheap statement.
+RetainedLog retained_log(const DatabaseUrl& url, const Registry& registry);
+
 }  // namespace adit

@@ -11,12 +11,13 @@ namespace {
 struct SourceEngine {
   std::unique_ptr<Source> (*make)(const DatabaseUrl&);
   void (*check)(const DatabaseUrl&, const SourceCheckup&, Findings&);
+  RetainedLog (*retained)(const DatabaseUrl&, const Registry&);
 };
 
 const SourceEngine& engine_of(const DatabaseUrl& url) {
   static const std::map<std::string, SourceEngine> engines = {
-      {"postgresql", {postgresql::make_source, postgresql::check_source}},
-      {"sqlite", {sqlite::make_source, sqlite::check_source}},
+      {"postgresql", {postgresql::make_source, postgresql::check_source, postgresql::retained_log}},
+      {"sqlite", {sqlite::make_source, sqlite::check_source, sqlite::retained_log}},
   };
   return engines.at(url.engine);
 }
@@ -39,6 +40,10 @@ std::unique_ptr<Source> open_source(const DatabaseUrl& url) {
 
 void check_source(const DatabaseUrl& url, const SourceCheckup& checkup, Findings& findings) {
   engine_of(url).check(url, checkup, findings);
+}
+
+RetainedLog retained_log(const DatabaseUrl& url, const Registry& registry) {
+  return engine_of(url).retained(url, registry);
 }
 
 }  // namespace adit

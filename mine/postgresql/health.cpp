@@ -12,6 +12,26 @@ namespace {
 
 constexpr int newest_tested_version = 18;
 
+struct SlotUse {
+  RetainedLog log;
+  /// Its wal_status; "lost" also if there is no such slot.
+  std::string status;
+};
+
+SlotUse use_of_slot(Catalog& catalog, const std::string& name) {
+  const std::vector<Row> slots = catalog.query(R"(
+      SELECT pg_current_wal_insert_lsn() - restart_lsn, pg_current_wal_insert_lsn() - confirmed_flush_lsn,
+             safe_wal_size, wal_status
+      FROM pg_replication_slots WHERE slot_name = $1)",
+                                               {name});
+  if (slots.empty()) return {{}, "lost"};
+  const auto size = [&](size_t column) -> std::optional<uint64_t> {
+    if (slots[0][column].empty()) return std::nullopt;
+    return std::max<int64_t>(number(slots[0][column]), 0);
+  };
+  return {{size(0), size(1), size(2)}, slots[0][3]};
+}
+
 class SourceDoctor {
  public:
   SourceDoctor(const DatabaseUrl& url, const SourceCheckup& checkup, Findings& findings)
@@ -110,24 +130,17 @@ class SourceDoctor {
   }
 
   void check_retention() {
-    const std::vector<Row> slots = catalog_.query(R"(
-      SELECT pg_current_wal_insert_lsn() - restart_lsn, pg_current_wal_insert_lsn() - confirmed_flush_lsn, wal_status,
-             safe_wal_size
-      FROM pg_replication_slots WHERE slot_name = $1)",
-                                                  {name_});
+    const SlotUse slot = use_of_slot(catalog_, name_);
     // A mine that runs has made this check itself.
-    if (checkup_.mined || slots.empty() || slots[0][2] == "lost")
-      check_slot(catalog_, name_, checkup_.mined.value_or(0));
-    const Row& slot = slots.at(0);
-    const auto retained = static_cast<uint64_t>(number(slot[0]));
-    const std::string detail = fmt::format(
-        "the slot {} keeps {} of log, of which {} is not mined yet; {}", name_, size_text(retained),
-        size_text(std::max<int64_t>(number(slot[1]), 0)),
-        slot[3].empty()
-            ? "max_slot_wal_keep_size sets no limit"
-            : fmt::format("it is lost after another {}", size_text(std::max<int64_t>(number(slot[3]), 0))));
+    if (checkup_.mined || slot.status == "lost") check_slot(catalog_, name_, checkup_.mined.value_or(0));
+    const uint64_t retained = slot.log.bytes.value_or(0);
+    const std::string detail =
+        fmt::format("the slot {} keeps {} of log, of which {} is not mined yet; {}", name_,
+                    size_text(retained), size_text(slot.log.unmined_bytes.value_or(0)),
+                    slot.log.room_bytes ? "it is lost after another " + size_text(*slot.log.room_bytes)
+                                        : "max_slot_wal_keep_size sets no limit");
     const std::string cure = "run mine, and end any old transaction in pg_stat_activity or pg_prepared_xacts";
-    if (slot[2] == "unreserved") {
+    if (slot.status == "unreserved") {
       findings_.fault("source log", detail,
                       cure + "; or raise max_slot_wal_keep_size before the next checkpoint");
     } else if (retained > checkup_.most_retained) {
@@ -184,6 +197,14 @@ class SourceDoctor {
 
 void check_source(const DatabaseUrl& url, const SourceCheckup& checkup, Findings& findings) {
   SourceDoctor(url, checkup, findings).run();
+}
+
+RetainedLog retained_log(const DatabaseUrl& url, const Registry& registry) {
+  Catalog catalog(url);
+  const std::string name = object_name(registry.pipeline);
+  const SlotUse slot = use_of_slot(catalog, name);
+  if (slot.status == "lost") check_slot(catalog, name, 0);
+  return slot.log;
 }
 
 }  // namespace adit::postgresql

@@ -11,15 +11,19 @@
 namespace adit::sqlite {
 namespace {
 
-void check_journal(Database& database, const Path& file, const Names& names, const SourceCheckup& checkup,
-                   Findings& findings) {
+/// The ids of its first and last row.
+std::pair<int64_t, int64_t> ends_of_journal(Database& database, const Names& names) {
   // Apart, each is one step into the index.
   const std::vector<std::string> ends =
       database
           .query(fmt::format("SELECT (SELECT min(id) FROM {0}), (SELECT max(id) FROM {0})", names.journal))
           .at(0);
-  const int64_t first = to_integer(ends[0]).value_or(0);
-  const int64_t last = to_integer(ends[1]).value_or(0);
+  return {to_integer(ends[0]).value_or(0), to_integer(ends[1]).value_or(0)};
+}
+
+void check_journal(Database& database, const Path& file, const Names& names, const SourceCheckup& checkup,
+                   Findings& findings) {
+  const auto [first, last] = ends_of_journal(database, names);
   if (checkup.mined && (*checkup.mined < first || *checkup.mined > last))
     throw gap(
         fmt::format("the source's journal does not go on from SCN {}, where the trail ends", *checkup.mined));
@@ -77,6 +81,12 @@ void check_source(const DatabaseUrl& url, const SourceCheckup& checkup, Findings
   const Names names(checkup.registry.pipeline);
   findings.attempt("source log", [&] { check_journal(database, url.address, names, checkup, findings); });
   findings.attempt("source capture", [&] { check_triggers(database, names, checkup.registry, findings); });
+}
+
+RetainedLog retained_log(const DatabaseUrl& url, const Registry& registry) {
+  Database database(url);
+  const auto [first, last] = ends_of_journal(database, Names(registry.pipeline));
+  return {.rows = last - first};
 }
 
 }  // namespace adit::sqlite

@@ -5,5 +5,6 @@
 namespace adit::sqlite {
 
 void check_source(const DatabaseUrl& url, const SourceCheckup& checkup, Findings& findings);
+RetainedLog retained_log(const DatabaseUrl& url, const Registry& registry);
 
 }  // namespace adit::sqlite
