@@ -1,5 +1,5 @@
 adit_library(base
   SOURCES checksum.cpp database_url.cpp error.cpp failpoint.cpp file.cpp finding.cpp log.cpp mapped_file.cpp
-          postgresql.cpp retry.cpp sqlite.cpp text.cpp wait.cpp
+          network.cpp postgresql.cpp retry.cpp sqlite.cpp text.cpp wait.cpp
   PUBLIC fmt::fmt Threads::Threads PostgreSQL::PostgreSQL SQLite::SQLite3
   PRIVATE spdlog::spdlog PkgConfig::xxhash utf8cpp)

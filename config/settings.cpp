@@ -30,6 +30,16 @@ constexpr Setting settings[] = {
      "Mine starts a new trail file at the first commit past this size."},
     {"TRAIL_MAX_SIZE", Type::Size, "20GB",
      "Mine waits for its readers, and the source keeps its log, while the full trail files hold this much."},
+    {"MINE_LISTEN_INTERFACE", Type::Address, "",
+     "The `host:port` at which a started mine serves HTTP; unset, it serves nothing. Off loopback it needs a "
+     "certificate and a token."},
+    {"NETWORK_TOKEN", Type::Secret, "",
+     "The secret that mine asks of its clients. Unset, on loopback, it is the one in `DATA_DIR/token`."},
+    {"NETWORK_CERTIFICATE", Type::File, "",
+     "A PEM file. For mine, its certificate, with any intermediate ones after it. For an apply on another "
+     "machine, the certificates that it trusts; unset, those of the system."},
+    {"NETWORK_KEY", Type::File, "", "A PEM file with the private key of mine's certificate."},
+    {"NETWORK_TIMEOUT", Type::Duration, "30s", "After this much silence, the other machine counts as gone."},
     {"BACKLOG_BATCH_SIZE", Type::Size, "256MB",
      "PostgreSQL: mine reads a backlog through SQL, at most this much log at a time; with 0KB it always "
      "streams."},
@@ -85,6 +95,13 @@ const Setting& setting_of(std::string_view key) {
               suggestion(name, names) + "SHOW ALL lists the settings");
 }
 
+std::string masked_value(std::string_view key, const std::string& value) {
+  const Type type = setting_of(key).type;
+  if (type == Type::Database || type == Type::Url) return mask_secrets(value);
+  const bool only_named = value.starts_with("${") && value.find('}') == value.size() - 1;
+  return type != Type::Secret || value.empty() || only_named ? value : "***";
+}
+
 std::string setting_key(std::string_view process, std::string_view name) {
   const Setting& setting = setting_of(name);
   const std::string owner = upper(process);
@@ -124,6 +141,10 @@ void Settings::set(const std::string& key, const std::string& value) {
     changed.word(key);
   } else if (setting.type == Setting::Type::Count) {
     changed.count(key);
+  } else if (setting.type == Setting::Type::Address) {
+    changed.address(key);
+  } else if (setting.type == Setting::Type::Secret) {
+    changed.secret(key);
   }
   *this = std::move(changed);
 }
@@ -132,8 +153,7 @@ std::vector<std::pair<std::string, std::string>> Settings::shown() const {
   std::vector<std::pair<std::string, std::string>> lines;
   for (const Setting& setting : settings) {
     const auto show = [&](const std::string& key) {
-      lines.emplace_back(
-          key, setting.type == Setting::Type::Database ? mask_secrets(unexpanded(key)) : unexpanded(key));
+      lines.emplace_back(key, masked_value(key, unexpanded(key)));
     };
     show(std::string(setting.name));
     for (const auto& entry : values_) {
@@ -178,6 +198,15 @@ DatabaseUrl Settings::database(const std::string& key) const {
 Path Settings::folder(const std::string& key) const {
   // The empty last part gives every spelling one trailing slash, which parent_path removes.
   return (ddc_file_.parent_path() / value(key) / "").lexically_normal().parent_path();
+}
+
+std::string Settings::secret(const std::string& key) const {
+  constexpr size_t longest = 1000;
+  std::string text = value(key);
+  const auto printable = [](char letter) { return letter > ' ' && letter <= '~'; };
+  if (!text.empty() && text.size() <= longest && std::ranges::all_of(text, printable)) return text;
+  throw Error(Fault::BadSetting, key + " is empty, too long, or has a character that cannot be sent",
+              fmt::format("use up to {} ASCII letters, digits and signs, without spaces", longest));
 }
 
 uint64_t Settings::size(const std::string& key) const {

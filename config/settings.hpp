@@ -9,12 +9,14 @@
 #include <vector>
 
 #include "base/database_url.hpp"
+#include "base/network.hpp"
 #include "base/wait.hpp"
 
 namespace adit {
 
 struct Setting {
-  enum class Type { Database, Folder, Size, Duration, Word, Count };
+  /// A secret is never shown, nor is the password of a database or URL.
+  enum class Type { Database, Folder, File, Size, Duration, Word, Count, Address, Text, Url, Secret };
   /// Who uses it, and so who has to take up a new value.
   enum class Owner {
     Mine,
@@ -40,6 +42,9 @@ std::span<const Setting> all_settings();
 /// Throws if there is no such setting.
 const Setting& setting_of(std::string_view key);
 
+/// A value of that key as it may be shown.
+std::string masked_value(std::string_view key, const std::string& value);
+
 /// Values by key that win over those of the DDC file. An empty one stands for the default.
 using Overrides = std::map<std::string, std::string>;
 
@@ -62,7 +67,12 @@ class Settings {
   bool has(const std::string& key) const { return values_.contains(key); }
   /// Throws if it is not set.
   DatabaseUrl database(const std::string& key) const;
+  /// Of a folder or a file.
   Path folder(const std::string& key) const;
+  std::string text(const std::string& key) const { return value(key); }
+  /// Printable ASCII without spaces.
+  std::string secret(const std::string& key) const;
+  Address address(const std::string& key) const { return Address::parse(value(key), key); }
   uint64_t size(const std::string& key) const;
   Milliseconds duration(const std::string& key) const;
   /// In upper case.

@@ -7,8 +7,9 @@ adit_library(console
           health_commands.cpp health_databases.cpp health_pipeline.cpp man_page.cpp
           wizard/databases.cpp wizard/draft.cpp wizard/interview.cpp wizard/stage.cpp wizard/tables.cpp
           wizard/wizard.cpp
+          certificate_commands.cpp web/access.cpp web/certificate.cpp web/listener.cpp web/route.cpp
   PUBLIC adit_mine adit_apply
-  PRIVATE PkgConfig::edit)
+  PRIVATE PkgConfig::edit PkgConfig::httplib OpenSSL::SSL)
 
 add_executable(adit main.cpp)
 target_link_libraries(adit PRIVATE adit_console CLI11::CLI11)

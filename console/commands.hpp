@@ -52,6 +52,7 @@ std::vector<Command> status_commands();
 std::vector<Command> progress_commands();
 std::vector<Command> conflict_commands();
 std::vector<Command> health_commands();
+std::vector<Command> certificate_commands();
 std::vector<Command> wizard_commands();
 std::vector<Command> help_commands();
 

@@ -38,7 +38,8 @@ bool parse_option(Words& words, Selection& selection, bool& offline) {
 void offer_values(const Words& words, const std::string& name) {
   for (const Setting& setting : all_settings()) {
     if (!same_ignoring_case(name.substr(name.find('.') + 1), setting.name)) continue;
-    if (setting.type == Setting::Type::Folder) words.offer({wanted::path});
+    if (setting.type == Setting::Type::Folder || setting.type == Setting::Type::File)
+      words.offer({wanted::path});
     words.offer(split_lines(replace_all(setting.words, ", ", "\n")));
   }
 }

@@ -46,9 +46,26 @@ std::string masked_words(const std::string& line) {
   return masked;
 }
 
+/// With `***` for all that follows the name of a secret setting, since a slip may split its value.
+std::string masked_setting(const std::string& line) {
+  const std::string capitals = upper(line);
+  for (const Setting& setting : all_settings()) {
+    const size_t name =
+        setting.type == Setting::Type::Secret ? capitals.find(setting.name) : std::string::npos;
+    if (name == std::string::npos || capitals.find("SET") > name) continue;
+    const size_t start = line.find_first_not_of(" \t=", name + setting.name.size());
+    if (start == std::string::npos) continue;
+    const size_t first = std::min(line.find_first_not_of("'\"", start), line.size());
+    const std::string value = line.substr(first, line.find_last_not_of(" \t;'\"") + 1 - first);
+    if (masked_value(setting.name, value) != value) return line.substr(0, start) + "***";
+  }
+  return line;
+}
+
 }  // namespace
 
 std::string masked_line(const std::string& line) {
+  if (std::string masked = masked_setting(line); masked != line) return masked;
   if (!may_hold_url(line)) return line;
   try {
     Words words(line);
@@ -60,7 +77,8 @@ std::string masked_line(const std::string& line) {
 }
 
 bool holds_password(const std::string& line) {
-  return line.find("://") != std::string::npos && masked_words(line) != line;
+  return (line.find("://") != std::string::npos && masked_words(line) != line) ||
+         (!trim(line).starts_with('#') && masked_setting(line) != line);
 }
 
 void protect_password_file(const Path& path) {

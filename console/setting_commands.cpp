@@ -43,8 +43,10 @@ bool check_change(const Settings& before, const Settings& after) {
 
 void refuse_masked(const Assignment& assignment) {
   const std::string& value = assignment.value;
-  if (setting_of(assignment.key).type != Setting::Type::Database ||
-      (value.find(":***@") == std::string::npos && value.find("=***") == std::string::npos))
+  const Setting::Type type = setting_of(assignment.key).type;
+  const bool is_url = type == Setting::Type::Database || type == Setting::Type::Url;
+  if (is_url ? value.find(":***@") == std::string::npos && value.find("=***") == std::string::npos
+             : type != Setting::Type::Secret || value != "***")
     return;
   throw Error(Fault::BadSetting, "*** is how SHOW and the history hide a password",
               "type the password itself; if it really is that, write %2A for each star");
@@ -83,7 +85,8 @@ void memory_set(Session& session, const Assignment& assignment) {
   const Settings before = session.config().settings;
   Settings(before).set(assignment.key, assignment.value);
   const Setting& setting = setting_of(assignment.key);
-  if (setting.type == Setting::Type::Database || setting.type == Setting::Type::Folder) {
+  if (setting.type == Setting::Type::Database || setting.type == Setting::Type::Folder ||
+      setting.type == Setting::Type::Url) {
     if (!running_processes(before).empty())
       log::info("The running processes keep their value; SET changes theirs.");
   } else if (setting.owner != Setting::Owner::Console && check_change(before, before)) {

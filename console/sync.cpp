@@ -11,6 +11,7 @@
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/status.hpp"
+#include "console/web/listener.hpp"
 #include "publish/csv_publisher.hpp"
 #include "trail/load.hpp"
 #include "trail/recovery.hpp"
@@ -225,8 +226,9 @@ class Sync {
 }  // namespace
 
 Process mine_as_process(const Session& session, MineJob::Until until) {
-  const auto work = [ddc_file = session.ddc_file(), until](const Settings& settings,
-                                                           const Supervision& supervision) {
+  const auto work = [ddc_file = session.ddc_file(), until, listener = std::make_shared<web::Listener>()](
+                        const Settings& settings, const Supervision& supervision) {
+    if (until == MineJob::Until::Stopped) listener->follow(settings);
     const auto load_config = [&] {
       Config config = DdcFile(ddc_file).config();
       config.settings = settings;

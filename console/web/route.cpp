@@ -1,0 +1,30 @@
+#include "console/web/route.hpp"
+
+#include <openssl/crypto.h>
+
+namespace adit::web {
+
+Settings Site::settings() const {
+  const std::lock_guard lock(mutex_);
+  return settings_;
+}
+
+void Site::set_settings(const Settings& settings) {
+  const std::lock_guard lock(mutex_);
+  settings_ = settings;
+}
+
+bool Site::is_token(std::string_view text) const {
+  return text.size() == token_.size() && ::CRYPTO_memcmp(text.data(), token_.data(), text.size()) == 0;
+}
+
+std::vector<Route> all_routes(const Site& site) {
+  using Family = std::vector<Route> (*)(const Site&);
+  std::vector<Route> all;
+  for (const Family family : std::initializer_list<Family>{}) {
+    for (Route& route : family(site)) all.push_back(std::move(route));
+  }
+  return all;
+}
+
+}  // namespace adit::web
