@@ -19,6 +19,17 @@ bool not_sent(std::span<const Cell> row, size_t index) {
 
 }  // namespace
 
+bool keeps(const StageRules& rules, Operation operation) const {
+  switch (operation) {
+    case Operation::Insert: return rules.inserts;
+    case Operation::Update: return rules.updates != UpdateImages::None;
+    case Operation::Delete: return rules.deletes;
+    case Operation::Truncate: return rules.truncations;
+    case Operation::Load: break;
+  }
+  return true;
+}
+
 StageRow::StageRow(const Table& table, const Layout& layout)
     : rules_(table.rules), one_image_(layout.one_image) {
   std::unordered_map<uint32_t, size_t> places;
@@ -43,7 +54,7 @@ StageRow::StageRow(const Table& table, const Layout& layout)
 
 std::span<const Cell> StageRow::build(const Transaction& transaction, const Change& change,
                                       int64_t sequence) {
-  if (!keeps(change.operation)) return {};
+  if (!keeps(rules_, change.operation)) return {};
   const bool update = change.operation == Operation::Update;
   old_row_ = update && rules_.updates == UpdateImages::New ? std::span<const Cell>() : change.old_row;
   new_row_ = update && rules_.updates == UpdateImages::Old ? std::span<const Cell>() : change.new_row;
@@ -53,17 +64,6 @@ std::span<const Cell> StageRow::build(const Transaction& transaction, const Chan
   for (const auto& [stage, metadata] : metadata_routes_)
     cells_[stage] = describe(metadata, transaction, change, sequence);
   return cells_;
-}
-
-bool StageRow::keeps(Operation operation) const {
-  switch (operation) {
-    case Operation::Insert: return rules_.inserts;
-    case Operation::Update: return rules_.updates != UpdateImages::None;
-    case Operation::Delete: return rules_.deletes;
-    case Operation::Truncate: return rules_.truncations;
-    case Operation::Load: break;
-  }
-  return true;
 }
 
 void StageRow::fill(const std::vector<Route>& routes, std::span<const Cell> row) {

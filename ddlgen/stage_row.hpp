@@ -10,6 +10,9 @@
 
 namespace adit {
 
+/// Whether the rules want a row for that operation.
+bool keeps(const StageRules& rules, Operation operation);
+
 /// Turns one table's changes into rows of its stage table, for every target and for CSV files.
 class StageRow {
  public:
@@ -27,7 +30,6 @@ class StageRow {
     size_t source;
   };
 
-  bool keeps(Operation operation) const;
   void fill(const std::vector<Route>& routes, std::span<const Cell> row);
   Cell describe(Metadata metadata, const Transaction& transaction, const Change& change, int64_t sequence);
   Cell changed_columns(const Change& change);

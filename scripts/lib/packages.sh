@@ -5,7 +5,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config
   libpq-dev libpqxx-dev libsoci-dev libboost-dev libsqlite3-dev sqlite3
   libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libutfcpp-dev libedit-dev
-  libcpp-httplib-dev libssl-dev libzstd-dev
+  libcpp-httplib-dev libssl-dev libzstd-dev zlib1g-dev libsodium-dev
 )
 test_packages=(doctest-dev librapidcheck-dev)
 lint_packages=(clang-format clang-tidy shellcheck)
