@@ -19,7 +19,7 @@ bool not_sent(std::span<const Cell> row, size_t index) {
 
 }  // namespace
 
-bool keeps(const StageRules& rules, Operation operation) const {
+bool keeps(const StageRules& rules, Operation operation) {
   switch (operation) {
     case Operation::Insert: return rules.inserts;
     case Operation::Update: return rules.updates != UpdateImages::None;
