@@ -22,10 +22,18 @@ constexpr Setting settings[] = {
     {"DATA_DIR", Type::Folder, "",
      "Trail, state and logs. By default the DDC file's name with `.adit` for `.ddc`."},
     {"CSV_DIR", Type::Folder, "", "Where mine writes CSV files; unset, it writes none."},
-    {"CSV_FORMAT", Type::Word, "TABLE", "The layout of CSV files.", "TABLE"},
+    {"CSV_FORMAT", Type::Word, "TABLE", "The layout of CSV files: `TABLE`, `SPREADSHEET` or `CYFILE`.",
+     "TABLE, SPREADSHEET, CYFILE"},
     {"CSV_FILE_AGE", Type::Duration, "5s",
-     "How long a running mine gathers changes before its CSV files appear."},
-    {"CSV_FILE_SIZE", Type::Size, "256MB", "The CSV files appear sooner once together they hold this much."},
+     "How long a running mine gathers changes before its CSV files appear. `CYFILE` files do not wait for "
+     "it."},
+    {"CSV_FILE_SIZE", Type::Size, "256MB",
+     "The CSV files appear sooner once together they hold this much. With `CYFILE`, the size of a data "
+     "file."},
+    {"CYFILE_NAME", Type::Text, "cyfile.GROUP1",
+     "What the names of `CYFILE` files begin with: a prefix, a dot and a group."},
+    {"CYFILE_BEFORE_VALUES", Type::Word, "NO",
+     "With `YES`, an update in `CYFILE` files has the old values too.", "NO, YES"},
     {"TRAIL_FILE_SIZE", Type::Size, "64MB",
      "Mine starts a new trail file at the first commit past this size."},
     {"TRAIL_MAX_SIZE", Type::Size, "20GB",
@@ -43,6 +51,10 @@ constexpr Setting settings[] = {
     {"BACKLOG_BATCH_SIZE", Type::Size, "256MB",
      "PostgreSQL: mine reads a backlog through SQL, at most this much log at a time; with 0KB it always "
      "streams."},
+    {"POLL_INTERVAL", Type::Duration, "200ms",
+     "SQLite: the longest that mine waits between two looks at the source. A write to its file ends the "
+     "wait."},
+    {"POLL_IDLE_INTERVAL", Type::Duration, "200ms", "The same after ten looks that found nothing."},
     {"LOCK_WAIT", Type::Duration, "30s",
      "How long PREPARE and UNPREPARE keep trying for a lock on the source.", "", Owner::Console},
     {"HEALTH_MAX_LAG", Type::Duration, "5m",

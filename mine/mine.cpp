@@ -20,6 +20,28 @@ constexpr Milliseconds load_wait{10};
 /// How often a position that moved without a commit is recorded, and old files are deleted.
 constexpr Milliseconds housekeeping_period{1000};
 
+/// How long mine waits when the source has nothing more.
+class Pace {
+ public:
+  explicit Pace(const Settings& settings) {
+    if (settings.source().engine != "sqlite") return;  // A server sends its changes unasked.
+    busy_ = settings.duration("POLL_INTERVAL");
+    idle_ = settings.duration("POLL_IDLE_INTERVAL");
+  }
+
+  /// After a look that has left mine at `log`.
+  Milliseconds wait_at(int64_t log) {
+    idle_looks_ = std::exchange(log_, log) == log ? idle_looks_ + 1 : 0;
+    return idle_looks_ < 10 ? busy_ : idle_;
+  }
+
+ private:
+  Milliseconds busy_ = idle_wait;
+  Milliseconds idle_ = idle_wait;
+  int64_t log_ = 0;
+  int64_t idle_looks_ = 0;
+};
+
 class Mine {
  public:
   explicit Mine(const MineJob& job)
@@ -59,6 +81,7 @@ class Mine {
     connected();
 
     Interval housekeeping(housekeeping_period);
+    Pace pace(settings_);
     const bool loads = !capture.draining();
     uint32_t tidied_file = writer.durable().place.file;
     bool done = false;
@@ -79,7 +102,7 @@ class Mine {
       // A load's outcome is read from its stream, which must stay until that is recorded.
       if (tidy && !loader.copying()) full = !has_room();
       done = arrived && !capture.in_transaction() && !(loads && loader.busy());
-      if (caught_up && !done) stream->wait(loader.busy() ? load_wait : idle_wait);
+      if (caught_up && !done) stream->wait(loader.busy() ? load_wait : pace.wait_at(capture.position().log));
     }
     capture.sync(true);
     stream->confirm(true);

@@ -1,31 +1,17 @@
 #include "publish/csv_publisher.hpp"
 
-#include <memory>
-#include <unordered_map>
-
-#include "config/registry.hpp"
-#include "ddlgen/stage_row.hpp"
-#include "publish/csv_field.hpp"
-#include "publish/csv_folder.hpp"
-#include "trail/reader.hpp"
+#include "publish/csv_output.hpp"
+#include "publish/cyfile_state.hpp"
 
 namespace adit {
 namespace {
 
-constexpr size_t most_buffered = size_t{4} << 20;
 constexpr Milliseconds longest_wait{50};
 
-CsvFolder open_folder(const Settings& settings, const std::string& pipeline) {
-  return {settings.folder("CSV_DIR"), settings.data_dir() / "csv.json", pipeline};
-}
-
-std::string header_of(const Layout& layout) {
-  std::vector<Cell> names;
-  names.reserve(layout.columns.size());
-  for (const StageColumn& column : layout.columns) names.push_back({Form::Text, column.name});
-  std::string header;
-  append_csv_record(header, names);
-  return header;
+std::unique_ptr<CsvOutput> open_csv_output(const Settings& settings, const Registry& registry) {
+  if (settings.word("CSV_FORMAT") == "CYFILE") return open_cyfile(settings, registry);
+  CyfileState::load(settings).catch_up_control();
+  return open_csv_tables(settings, registry);
 }
 
 }  // namespace
@@ -35,19 +21,17 @@ class CsvPublisher::Worker {
   explicit Worker(const Settings& settings)
       : registry_file_(settings),
         registry_(registry_file_.load()),
-        folder_(open_folder(settings, registry_.pipeline)),
-        reader_({settings.data_dir(), registry_.pipeline}, csv_reader_name, folder_.published_scn()),
-        file_age_(settings.duration("CSV_FILE_AGE")),
-        file_size_(settings.size("CSV_FILE_SIZE")) {}
+        start_(csv_position(settings, registry_.pipeline)),
+        output_(open_csv_output(settings, registry_)),
+        reader_({settings.data_dir(), registry_.pipeline}, csv_reader_name, start_) {}
 
   void run(const std::atomic<bool>& finishing, std::atomic<bool>& hurried) {
     while (true) {
       const bool last_round = finishing;
       const bool at_end = read_some();
-      if (reader_.in_transaction()) return;  // Stopped; the next run deletes the drafts.
+      if (reader_.in_transaction()) return;  // Stopped; the next run takes back what is unpublished.
       const bool done = stop_requested() || (at_end && last_round);
-      if (done || hurried.exchange(false) || !at_end || !oldest_ || Clock::now() - *oldest_ >= file_age_)
-        publish();
+      if (done || hurried.exchange(false) || !at_end || !oldest_ || is_overdue()) publish();
       if (done) return;
       if (at_end) reader_.wait(longest_wait);
       take_rules();
@@ -55,86 +39,39 @@ class CsvPublisher::Worker {
   }
 
  private:
-  struct Output {
-    std::string folder;
-    std::string header;
-    StageRow row;
-    std::string buffer;
-  };
+  bool is_overdue() const { return Clock::now() - *oldest_ >= output_->patience(); }
 
   void take_rules() {
     if (!registry_file_.changed()) return;
     registry_ = registry_file_.load();
-    write_buffers();
-    outputs_.clear();
+    output_->take_rules();
   }
 
   /// True at the end of the trail; false once files are due, or a stop is requested.
   bool read_some() {
     while (!stop_requested()) {
-      switch (reader_.next()) {
-        case trail::Item::Definition:
-          take_rules();  // They are never older than the definition.
-          write_buffers();
-          outputs_.erase(reader_.table().id);
-          break;
-        case trail::Item::Change: add_change(); break;
-        case trail::Item::Event: break;
-        case trail::Item::Commit:
-          if (!oldest_) oldest_ = Clock::now();
-          if (folder_.draft_size() + buffered_ >= file_size_ || Clock::now() - *oldest_ >= file_age_)
-            return false;
-          break;
-        case trail::Item::End: return true;
-      }
+      const trail::Item item = reader_.next();
+      if (item == trail::Item::Definition) take_rules();  // They are never older than the definition.
+      output_->take(item, reader_);
+      if (item == trail::Item::End) return true;
+      if (item != trail::Item::Commit) continue;
+      if (!oldest_) oldest_ = Clock::now();
+      if (output_->is_due() || is_overdue()) return false;
     }
     return false;
   }
 
-  void add_change() {
-    auto found = outputs_.find(reader_.table().id);
-    if (found == outputs_.end()) {
-      write_buffers();  // The table may follow another in the same folder.
-      const Table table = registry_.with_current_rules(reader_.table());
-      const Layout layout = lay_out(table, Dialect::named("postgresql"));
-      found = outputs_
-                  .emplace(table.id,
-                           Output{csv_folder_name(table.prepared_as), header_of(layout), {table, layout}})
-                  .first;
-    }
-    Output& output = found->second;
-    const std::span<const Cell> cells =
-        output.row.build(reader_.transaction(), reader_.change(), reader_.sequence());
-    if (cells.empty()) return;
-    const size_t before = output.buffer.size();
-    append_csv_record(output.buffer, cells);
-    buffered_ += output.buffer.size() - before;
-    if (buffered_ >= most_buffered) write_buffers();
-  }
-
-  void write_buffers() {
-    if (std::exchange(buffered_, 0) == 0) return;
-    for (auto& [id, output] : outputs_) {
-      if (!output.buffer.empty()) folder_.append(output.folder, output.header, output.buffer);
-      std::string().swap(output.buffer);
-    }
-  }
-
   void publish() {
-    write_buffers();
-    folder_.publish(std::max(reader_.commit_scn(), folder_.published_scn()));
+    output_->publish(std::max(reader_.commit_scn(), start_));
     reader_.acknowledge();
     oldest_.reset();
   }
 
   RegistryFile registry_file_;
   Registry registry_;
-  CsvFolder folder_;
+  Scn start_;
+  std::unique_ptr<CsvOutput> output_;
   trail::Reader reader_;
-  Milliseconds file_age_;
-  uint64_t file_size_;
-  std::unordered_map<TableId, Output> outputs_;
-  size_t buffered_ = 0;
   /// When the first commit that is not yet published was read.
   std::optional<Clock::time_point> oldest_;
 };
@@ -161,7 +98,9 @@ void CsvPublisher::finish() {
 }
 
 int64_t csv_position(const Settings& settings, const std::string& pipeline) {
-  return settings.has("CSV_DIR") ? open_folder(settings, pipeline).published_scn() : 0;
+  if (!settings.has("CSV_DIR")) return 0;
+  // One format goes on where another has stopped.
+  return std::max(csv_tables_position(settings, pipeline), CyfileState::load(settings).scn);
 }
 
 }  // namespace adit

@@ -11,7 +11,7 @@ namespace adit {
 /// The name under which the CSV writer reads the trail.
 constexpr const char* csv_reader_name = "CSV";
 
-/// Writes `TABLE` CSV files from the trail, on a thread of its own. If that fails, it requests a stop
+/// Writes the files of CSV_FORMAT from the trail, on a thread of its own. If that fails, it requests a stop
 /// of the process, and `finish` throws the reason.
 class CsvPublisher {
  public:

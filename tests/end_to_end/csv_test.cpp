@@ -25,6 +25,18 @@ c', -1), (4, '\.', 1), (5, ' ', 1), (6, '=1+1', 1);
   CHECK(target.lines("TABLE loaded ORDER BY commit_scn, change_seq") == pipeline.stage_rows("item", "*"));
 }
 
+TEST_CASE("SPREADSHEET files begin with a byte-order mark, and run no formula") {
+  Pipeline pipeline(sqlite_to_sqlite);
+  pipeline.adit("SET CSV_FORMAT spreadsheet");
+  capture_item(pipeline);
+  pipeline.source().execute("INSERT INTO item VALUES (1, '=1+1', -5), (2, 'é', NULL)");
+  pipeline.adit("SYNC");
+  CHECK(read_file(pipeline.csv_dir() / "main.item/00000001.csv")
+            .starts_with("\xEF\xBB\xBF"
+                         "operation,"));
+  CHECK(pipeline.csv_rows("item", {"new_name", "new_stock"}) == Lines{"'=1+1|-5", "é|NULL"});
+}
+
 TEST_CASE("a finished CSV file never changes, and later changes go to the next number") {
   Pipeline pipeline({Engine::sqlite, Engine::sqlite});
   capture_item(pipeline);

@@ -49,6 +49,37 @@ TEST_CASE("an independent reader gets every record back") {
   });
 }
 
+TEST_CASE("for a spreadsheet, only what could run as a formula gets an apostrophe") {
+  Scalar number;
+  Scalar infinity;
+  std::string out;
+  append_spreadsheet_record(out, std::vector<Cell>{{Form::Text, "=1+1"},
+                                                   {Form::Text, " @a\""},
+                                                   {Form::Text, "'-1"},
+                                                   {Form::Text, "'tis"},
+                                                   {Form::Text, "a;=1"},
+                                                   {Form::Text, ""},
+                                                   {},
+                                                   number.set(-1.5),
+                                                   infinity.set(-std::numeric_limits<double>::infinity())});
+  CHECK(out == R"("'=1+1","' @a""","''-1",'tis,"a;=1","",,-1.5,'-Infinity)"
+               "\r\n");
+}
+
+TEST_CASE("no text for a spreadsheet begins as a formula does, and each can be had back") {
+  test::check_property(300, [] {
+    const std::string text =
+        test::any_text({"a", "=", "+", "-", "@", "\t", "\r", "\n", " ", "'", "\"", ","}, 0, 4);
+    std::string out;
+    append_spreadsheet_record(out, std::vector<Cell>{{Form::Text, text}});
+    const std::string field = test::parse_csv(out).at(0).at(0).text;
+    RC_ASSERT(field.find_first_of("=+-@\t\r") != 0U);
+    const size_t first = field.find_first_not_of("' \n");
+    const bool guarded = first != std::string::npos && first == field.find_first_of("=+-@\t\r");
+    RC_ASSERT(field.substr(guarded ? 1 : 0) == text);
+  });
+}
+
 TEST_CASE("each table has a folder of its own, directly below CSV_DIR") {
   CHECK(csv_folder_name({"a.b", "c"}) == "a%2Eb.c");
   CHECK(csv_folder_name({"a", "b.c"}) == "a.b.c");
