@@ -8,8 +8,10 @@ adit_library(console
           wizard/databases.cpp wizard/draft.cpp wizard/interview.cpp wizard/stage.cpp wizard/tables.cpp
           wizard/wizard.cpp
           certificate_commands.cpp web/access.cpp web/certificate.cpp web/listener.cpp web/route.cpp
+          cyfile/command.cpp cyfile/conf.cpp cyfile/group.cpp cyfile/login.cpp cyfile/options.cpp
+          cyfile/reports.cpp cyfile/scanner.cpp
   PUBLIC adit_mine adit_apply
-  PRIVATE PkgConfig::edit PkgConfig::httplib OpenSSL::SSL)
+  PRIVATE PkgConfig::edit PkgConfig::httplib OpenSSL::SSL PkgConfig::sodium)
 
 add_executable(adit main.cpp)
 target_link_libraries(adit PRIVATE adit_console CLI11::CLI11)

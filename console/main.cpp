@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "console/completion.hpp"
+#include "console/cyfile/command.hpp"
 #include "console/man_page.hpp"
 #include "console/secrets.hpp"
 #include "console/session.hpp"
@@ -55,11 +56,19 @@ int run(int count, char** arguments, adit::Style& style) {
   app.prefix_command();
   app.footer(
       "Words after the options are one command; try: adit HELP\n"
-      "With none, commands come from standard input: a prompt on a terminal, otherwise a script.");
+      "With none, commands come from standard input: a prompt on a terminal, otherwise a script.\n"
+      "For capture groups that write only files, try: adit cyfile -h");
+  // A closed socket or pipe, or a file size limit, is then an error to report rather than a death.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   std::string line;
   try {
     app.parse(count, arguments);
     std::vector<std::string> words = app.remaining();
+    if (!words.empty() && adit::same_ignoring_case(words[0], "cyfile")) {
+      char** first = std::find(arguments + 1, arguments + count, words[0]);
+      return adit::cyfile::run_command(static_cast<int>(arguments + count - first), first, style);
+    }
     // The shell has taken the quotes off a path.
     if (words.size() == 2 && adit::same_ignoring_case(words[0], "READ") && std::filesystem::exists(words[1]))
       words[1] = adit::typed_value(words[1]);
@@ -75,9 +84,6 @@ int run(int count, char** arguments, adit::Style& style) {
   }
 
   adit::mask_arguments(count, arguments);
-  // A closed socket or pipe, or a file size limit, is then an error to report rather than a death.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
   adit::Session session(ddc_file, daemon, style);
   if (*wants_man_page) return print_man_page(app);
   if (*wants_completions) return print_completions(session);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "console/commands.hpp"
+#include "console/cyfile/options.hpp"
 
 namespace adit {
 namespace {
@@ -47,6 +48,9 @@ adit \- capture a database's changes into stage tables and CSV files
 .SH SYNOPSIS
 .B adit
 .RI [ OPTION "...] [" COMMAND ]
+.br
+.B adit cyfile
+.IR OPTION ...
 .SH DESCRIPTION
 Adit reads the committed changes of a source database, and inserts each exactly once into a stage table or a CSV
 file. A DDC file describes one pipeline, and commands that change the configuration save it there.
@@ -65,7 +69,9 @@ terminal, otherwise a script that stops at its first error. Keywords ignore case
     page += roff_entry(std::string(setting.name), setting.meaning);
     if (!setting.fallback.empty()) page += roff_line(fmt::format("Default: `{}`.", setting.fallback));
   }
-  page += ".SH EXIT STATUS\n" + roff_entry("0", "Done.") + roff_entry("1", "Failed.") +
+  page += ".SH CYFILE\n.nf\n";
+  for (const std::string& line : split_lines(cyfile::usage)) page += roff_line(line);
+  page += ".fi\n.SH EXIT STATUS\n" + roff_entry("0", "Done.") + roff_entry("1", "Failed.") +
           roff_entry("2", "Wrong syntax or usage.") +
           roff_entry("3", "A check found a fault, or a wait timed out.");
   return page + ".SH FILES\n" +

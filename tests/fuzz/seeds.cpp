@@ -108,6 +108,15 @@ void write_command_seeds(const Path& folder) {
   write_corpus(folder / "command", lines, vocabulary);
 }
 
+void write_conf_seeds(const Path& folder) {
+  write_corpus(
+      folder / "cyfile_conf",
+      {"DSN = shop # note\r\nGROUP_NAME = g { CAPTURE_TABLE = ( s.t, \"a b\".u NODDL ) }",
+       "DSN='a''b'; GROUP_NAME=g{CAPTURE_TABLE=t DATA_FILE_SIZE=30MB PROTOCOL=tcp USER_PW=“x”}"},
+      "HOST_IP HOST_PORT USER_ID USER_ENCRYPT_PW DATA_FILE_PATH DATA_FILE_PREFIX UPDATE_BEFORE_VALUE "
+      "TRANS_SORT_AREA_SIZE TRANS_FILE_PATH READ_LOG_BLOCK_COUNT LOG_CAPTURE_INTERVAL_");
+}
+
 }  // namespace
 }  // namespace adit
 
@@ -117,4 +126,5 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): t
   adit::write_trail_seeds(folder);
   adit::write_corpus(folder / "pgoutput", adit::sample_messages());
   adit::write_command_seeds(folder);
+  adit::write_conf_seeds(folder);
 }

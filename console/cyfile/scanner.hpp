@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "config/name.hpp"
+
+namespace adit::cyfile {
+
+/// A file's bytes as UTF-8 with line feeds, whichever way an editor has saved them.
+std::string plain_text(std::string_view bytes);
+
+/// Reads the pieces of `cyfile.conf` from plain text. Each call first passes the spaces, line ends and
+/// comments before its piece, unless it says otherwise.
+class Scanner {
+ public:
+  /// `file` is for errors; if it is empty, they name no place.
+  Scanner(std::string_view text, std::string file) : rest_(text), file_(std::move(file)) {}
+
+  bool done();
+  /// Takes the mark if it is next.
+  bool accept(char mark);
+  /// Takes the word if it is next on this line, in any letter case.
+  bool accept_on_line(std::string_view keyword);
+  /// Letters, digits, `_` and `-`; empty if something else is next.
+  std::string word();
+  /// `table` or `schema.table`, each part bare or in double quotes.
+  Subject table();
+  /// From this line: what a pair of quotes holds; or else all up to a comment, a brace that stands alone, or
+  /// the next assignment to a key. The flag says whether it was in quotes.
+  std::pair<std::string, bool> value(const std::function<bool(std::string_view)>& is_key);
+
+  /// Names the line of the last piece, or of the next if a call has looked for one.
+  Error mistake(const std::string& cause, const std::string& cure) const;
+
+ private:
+  void skip_blanks();
+  void skip_all();
+  std::optional<std::string> quoted();
+  Name name();
+
+  std::string_view rest_;
+  std::string file_;
+  size_t line_ = 1;
+};
+
+}  // namespace adit::cyfile
