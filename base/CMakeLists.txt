@@ -1,5 +1,7 @@
+pkg_check_modules(nats REQUIRED IMPORTED_TARGET GLOBAL libnats)
 adit_library(base
-  SOURCES checksum.cpp database_url.cpp error.cpp failpoint.cpp file.cpp finding.cpp log.cpp mapped_file.cpp
+  SOURCES broker_url.cpp checksum.cpp database_url.cpp error.cpp failpoint.cpp file.cpp finding.cpp log.cpp
+          mapped_file.cpp nats.cpp
           network.cpp postgresql.cpp retry.cpp sqlite.cpp text.cpp wait.cpp
-  PUBLIC fmt::fmt Threads::Threads PostgreSQL::PostgreSQL SQLite::SQLite3
+  PUBLIC fmt::fmt Threads::Threads PostgreSQL::PostgreSQL SQLite::SQLite3 PkgConfig::nats
   PRIVATE spdlog::spdlog PkgConfig::xxhash utf8cpp)

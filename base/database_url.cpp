@@ -38,6 +38,16 @@ void mask_user_password(std::string& text) {
   if (colon < at) mask(text, colon + 1, at);
 }
 
+/// In `nats://token@host`.
+void mask_token(std::string& text) {
+  const std::string scheme = "nats://";
+  const size_t start = lower(text).find(scheme);
+  if (start == nowhere) return;
+  const size_t begin = start + scheme.size();
+  const size_t at = text.rfind('@', text.find('?', begin));
+  if (at != nowhere && at > begin && text.find(':', begin) > at) mask(text, begin, at);
+}
+
 void check_with_libpq(const std::string& url, const std::string& shown) {
   char* complaint = nullptr;
   PQconninfoOption* options = PQconninfoParse(url.c_str(), &complaint);
@@ -79,15 +89,24 @@ DatabaseUrl DatabaseUrl::parse(const std::string& text, const Path& folder) {
               suggestion(scheme, {"postgresql", "postgres"}) + url_forms);
 }
 
+bool names_a_secret(std::string_view option) {
+  for (const char* part : {"password", "pwd", "secret", "key.pem", "jaas.config", "oauthbearer.config",
+                           "oauthbearer.extensions"}) {
+    if (option.find(part) != nowhere) return true;
+  }
+  return false;
+}
+
 std::string mask_secrets(std::string_view url) {
   std::string text(url);
   if (lower(text).starts_with("sqlite:")) return text;
   mask_user_password(text);
+  mask_token(text);
   for (size_t equals = text.find('='); equals != nowhere; equals = text.find('=', equals + 1)) {
     const size_t start = text.find_last_of("?&;:", equals) + 1;
     const std::string key = lower(std::string_view(text).substr(start, equals - start));
     // libpq decodes a parameter's name, so an encoded one may be a password's.
-    if (key.find("password") != nowhere || key.find("pwd") != nowhere || key.find('%') != nowhere) {
+    if (names_a_secret(key) || key.find('%') != nowhere) {
       equals = mask(text, equals + 1, text.find("://") == nowhere ? nowhere : text.find('&', equals)) - 1;
     }
   }

@@ -19,6 +19,9 @@ struct DatabaseUrl {
   static DatabaseUrl parse(const std::string& text, const Path& folder);
 };
 
+/// Whether a URL's option of that name, in lower case, holds a secret.
+bool names_a_secret(std::string_view option);
+
 /// `url` with `***` for each password in it. It errs towards hiding more if the URL is malformed.
 /// A password that is only `${NAME}` stays, being no secret.
 std::string mask_secrets(std::string_view url);

@@ -1,15 +1,14 @@
 #include "tests/support/postgres_server.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <pwd.h>
-#include <sys/socket.h>
 
 #include <stdexcept>
 #include <utility>
 
 #include "tests/support/files.hpp"
 #include "tests/support/locations.hpp"
+#include "tests/support/ports.hpp"
 #include "tests/support/postgres_client.hpp"
 #include "tests/support/wait.hpp"
 
@@ -42,17 +41,6 @@ std::optional<Account> server_account() {
   const passwd* nobody = getpwnam("nobody");
   if (nobody == nullptr) throw std::runtime_error("there is no user `nobody` to run PostgreSQL as");
   return Account{nobody->pw_uid, nobody->pw_gid};
-}
-
-int free_port() {
-  const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* general = reinterpret_cast<sockaddr*>(&address);
-  if (bind(probe.get(), general, size) != 0 || getsockname(probe.get(), general, &size) != 0) {
-    throw std::system_error(errno, std::generic_category(), "finding a free port");
-  }
-  return ntohs(address.sin_port);
 }
 
 }  // namespace
