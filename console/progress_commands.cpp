@@ -20,10 +20,6 @@ Json count_json(const trail::Count& count) {
   return {{"total", count.total}, {"this_run", count.this_run}};
 }
 
-Json time_json(int64_t timestamp) {
-  return timestamp == 0 ? Json() : Json(replace_all(time_text(timestamp), " ", "T") + "Z");
-}
-
 void list_progress(Session& session) {
   const Settings settings = session.config().settings;
   const Registry registry = RegistryFile(settings).load();

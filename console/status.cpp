@@ -196,6 +196,10 @@ std::string time_text(int64_t timestamp) {
   return text;
 }
 
+Json time_json(int64_t timestamp) {
+  return timestamp == 0 ? Json() : Json(replace_all(time_text(timestamp), " ", "T") + "Z");
+}
+
 std::string duration_text(Milliseconds time) {
   const int64_t seconds = time.count() / 1000;
   if (seconds < 60) return fmt::format("{}s", seconds);

@@ -63,6 +63,8 @@ std::string progress_heading(const Settings& settings, const std::string& apply)
 
 /// In UTC, to the second.
 std::string time_text(int64_t timestamp);
+/// The same as in ISO 8601; null for 0.
+Json time_json(int64_t timestamp);
 /// Such as 0s, 42s, 5m 3s or 2d 4h.
 std::string duration_text(Milliseconds time);
 /// From then to now; never negative, whatever another machine's clock says.
