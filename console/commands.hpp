@@ -38,6 +38,10 @@ const std::vector<Command>& all_commands();
 /// Reads the whole line, which is not blank.
 Action parse_command(Words& words);
 
+/// Reads a line that PREVIEW and the mapping editor take. Throws unless its command is on their fixed list,
+/// and is about one table.
+Directive parse_mapping_line(const std::string& line);
+
 /// The reference page, docs/commands.md.
 std::string reference_page();
 
@@ -53,6 +57,8 @@ std::vector<Command> progress_commands();
 std::vector<Command> conflict_commands();
 std::vector<Command> health_commands();
 std::vector<Command> certificate_commands();
+std::vector<Command> mapping_commands();
+std::vector<Command> web_commands();
 std::vector<Command> wizard_commands();
 std::vector<Command> help_commands();
 

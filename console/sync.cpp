@@ -226,7 +226,8 @@ class Sync {
 }  // namespace
 
 Process mine_as_process(const Session& session, MineJob::Until until) {
-  const auto work = [ddc_file = session.ddc_file(), until, listener = std::make_shared<web::Listener>()](
+  const auto work = [ddc_file = session.ddc_file(), until,
+                     listener = std::make_shared<web::Listener>(session.memory())](
                         const Settings& settings, const Supervision& supervision) {
     if (until == MineJob::Until::Stopped) listener->follow(settings);
     const auto load_config = [&] {

@@ -54,9 +54,9 @@ void cut_connections(int port) {
 
 class Listener::Server {
  public:
-  explicit Server(const Settings& settings)
+  Server(const Settings& settings, const Overrides& memory)
       : address_(listener_address(settings)),
-        site_(settings, access_token(settings)),
+        site_(settings, memory, access_token(settings)),
         routes_(all_routes(site_)),
         http_(make_server(settings)) {
     configure(settings.duration("NETWORK_TIMEOUT"));
@@ -205,7 +205,7 @@ class Listener::Server {
   std::thread thread_;
 };
 
-Listener::Listener() = default;
+Listener::Listener(Overrides memory) : memory_(std::move(memory)) {}
 Listener::~Listener() = default;
 
 void Listener::follow(const Settings& settings) {
@@ -217,7 +217,7 @@ void Listener::follow(const Settings& settings) {
         file_stamp(settings.folder("NETWORK_CERTIFICATE")) + file_stamp(settings.folder("NETWORK_KEY"));
   if (server_ && fingerprint == fingerprint_) return server_->site().set_settings(settings);
   server_.reset();
-  server_ = std::make_unique<Server>(settings);
+  server_ = std::make_unique<Server>(settings, memory_);
   fingerprint_ = std::move(fingerprint);
 }
 

@@ -11,7 +11,8 @@ namespace adit::web {
 /// than within it, so it goes on answering while mine is paused or takes up other settings.
 class Listener {
  public:
-  Listener();
+  /// `memory` is what the console that starts mine lays over the DDC file.
+  explicit Listener(Overrides memory);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener();
@@ -23,6 +24,7 @@ class Listener {
  private:
   class Server;
 
+  Overrides memory_;
   std::unique_ptr<Server> server_;
   std::string fingerprint_;
 };

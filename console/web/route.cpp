@@ -14,6 +14,17 @@ void Site::set_settings(const Settings& settings) {
   settings_ = settings;
 }
 
+Overrides Site::memory() const {
+  const Settings current = settings();
+  Overrides memory = memory_;
+  std::erase_if(memory, [&](const auto& entry) {
+    Settings with = current;
+    with.set(entry.first, entry.second);
+    return with.shown() != current.shown();
+  });
+  return memory;
+}
+
 bool Site::is_token(std::string_view text) const {
   return text.size() == token_.size() && ::CRYPTO_memcmp(text.data(), token_.data(), text.size()) == 0;
 }

@@ -59,21 +59,28 @@ struct Route {
 /// What routes know of the mine that they are in. It outlives them, and any thread may ask it.
 class Site {
  public:
-  Site(Settings settings, std::string token) : settings_(std::move(settings)), token_(std::move(token)) {}
+  Site(Settings settings, Overrides memory, std::string token)
+      : settings_(std::move(settings)), memory_(std::move(memory)), token_(std::move(token)) {}
 
   /// Those that mine last began its work with.
   Settings settings() const;
   void set_settings(const Settings& settings);
+  /// What MEMORY_SET laid over the DDC file when mine was started, as far as that still holds.
+  Overrides memory() const;
   /// The time that it takes does not tell how much of the token was right.
   bool is_token(std::string_view text) const;
 
  private:
   mutable std::mutex mutex_;
   Settings settings_;
+  const Overrides memory_;
   const std::string token_;
 };
 
 /// The one list of routes.
 std::vector<Route> all_routes(const Site& site);
+
+/// The web page, `/status`, `/metrics` and `/healthz`.
+std::vector<Route> page_routes(const Site& site);
 
 }  // namespace adit::web
