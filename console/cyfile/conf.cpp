@@ -149,8 +149,9 @@ class ConfParser {
                              "close it before the next begins");
     const std::string name = scanner_.word();
     if (!is_group_name(name) || !scanner_.accept('{')) {
-      throw scanner_.mistake("GROUP_NAME needs a name, and then {",
-                             "use up to 64 letters, digits, _ and -, as in GROUP_NAME = GROUP1 { … }");
+      throw scanner_.mistake(
+          "GROUP_NAME needs a name, and then {",
+          "use up to 64 bytes of letters, digits, _ and -, as in GROUP_NAME = GROUP1 { … }");
     }
     if (std::ranges::any_of(groups_,
                             [&](const GroupConf& other) { return same_ignoring_case(other.name, name); }))
@@ -211,8 +212,8 @@ int64_t GroupConf::number(const std::string& key) const {
 }
 
 bool is_group_name(std::string_view name) {
-  return !name.empty() && name.size() <= longest_group_name && name[0] != '-' &&
-         upper(name).find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") == std::string::npos;
+  return !name.empty() && name.size() <= longest_group_name && name[0] != '-' && is_clean_text(name) &&
+         std::ranges::all_of(name, is_word_byte);
 }
 
 std::vector<GroupConf> parse_conf(std::string_view bytes, const std::string& file) {

@@ -28,9 +28,9 @@ std::string_view after_blanks(std::string_view text) {
 }
 
 std::string_view leading_word(std::string_view text) {
-  const auto* end = std::ranges::find_if(
-      text, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '_' && c != '-'; });
-  return text.substr(0, end - text.begin());
+  size_t size = 0;
+  while (size < text.size() && is_word_byte(text[size]) && blank_size(text.substr(size)) == 0) ++size;
+  return text.substr(0, size);
 }
 
 std::string from_utf16(std::string_view bytes) {
@@ -49,6 +49,11 @@ std::string from_utf16(std::string_view bytes) {
 }
 
 }  // namespace
+
+bool is_word_byte(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return byte >= 0x80 || std::isalnum(byte) != 0 || c == '_' || c == '-';
+}
 
 std::string plain_text(std::string_view bytes) {
   const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");

@@ -10,6 +10,9 @@
 
 namespace adit::cyfile {
 
+/// Whether it is part of a letter of any script, a digit, `_` or `-`.
+bool is_word_byte(char c);
+
 /// A file's bytes as UTF-8 with line feeds, whichever way an editor has saved them.
 std::string plain_text(std::string_view bytes);
 

@@ -60,7 +60,7 @@ GroupConf any_group(size_t number) {
   const auto any_value = [] {
     return test::any_text({"a", "é", " ", "#", "=", "'", "\"", "}", ";", "/"}, 1, 6);
   };
-  GroupConf group{fmt::format("Group_{}", number)};
+  GroupConf group{fmt::format("{}_{}", test::any_flag() ? "Group" : "그룹", number)};
   group.values = {{"DSN", any_value()},
                   {"USER_PW", any_value()},
                   {"DATA_FILE_SIZE", std::to_string(test::any_between(30, 4096))}};

@@ -10,7 +10,7 @@ namespace {
 std::string conf_text(const std::vector<adit::cyfile::GroupConf>& groups) {
   std::string text;
   for (const adit::cyfile::GroupConf& group : groups) {
-    text.append("GROUP_NAME = ").append(group.name).append(" {\n");
+    text.append("GROUP_NAME = ").append(adit::enquote(group.name, '\'')).append(" {\n");
     for (const auto& [key, value] : group.values)
       text.append(key).append(" = ").append(adit::enquote(value, '\'')).append("\n");
     for (const adit::cyfile::ListedTable& table : group.tables)
