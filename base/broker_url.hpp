@@ -26,6 +26,12 @@ struct BrokerUrl {
   /// Checks the form only, and needs neither a broker nor the environment. Hosts get their default port.
   static BrokerUrl parse(const std::string& text);
 
+  /// Whether one connection can serve both.
+  bool same_access(const BrokerUrl& other) const {
+    return broker() == other.broker() && user == other.user && password == other.password &&
+           options == other.options;
+  }
+
   /// A part with each `%XX` decoded and each `${NAME}` read from the environment.
   std::string resolved(const std::string& part) const;
   /// The resolved hosts, with commas between them.

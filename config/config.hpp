@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/name.hpp"
+#include "config/publication.hpp"
 #include "config/settings.hpp"
 
 namespace adit {
@@ -80,6 +81,7 @@ struct Config {
   std::vector<AuditRule> audit_rules;
   std::vector<ExclusionRule> exclusions;
   std::vector<FilterRule> filters;
+  std::vector<Publication> publications;
 
   /// An empty index that knows this source's aliases.
   NameIndex name_index() const;

@@ -62,6 +62,8 @@ Config DdcFile::config() const {
     if (const auto* rule = std::get_if<AuditRule>(&line.directive)) config.audit_rules.push_back(*rule);
     if (const auto* rule = std::get_if<ExclusionRule>(&line.directive)) config.exclusions.push_back(*rule);
     if (const auto* rule = std::get_if<FilterRule>(&line.directive)) config.filters.push_back(*rule);
+    if (const auto* publication = std::get_if<Publication>(&line.directive))
+      config.publications.push_back(*publication);
   }
   for (const auto& [key, value] : memory_) config.settings.set(key, value);
   return config;
@@ -137,6 +139,20 @@ void DdcFile::put(Selection selection, const NameIndex& names) {
                        : inside(other) && !(selection.prepare && other.prepare);
   }));
   if (selection.prepare || wider_prepares) replace(line_of<Selection>(same), selection);
+}
+
+void DdcFile::put(Publication publication, const NameIndex& names) {
+  const auto same = [&](const Publication& other) {
+    return same_queue(other.url, publication.url) && names.same(other.subject, publication.subject);
+  };
+  for (const Publication& other : config().publications) {
+    if (same(other)) publication.subject = other.subject;
+  }
+  replace(line_of<Publication>(same), publication);
+}
+
+void DdcFile::remove_publications(const std::function<bool(const Publication&)>& match) {
+  remove(line_of<Publication>(match));
 }
 
 void DdcFile::replace(const Match& match, const Directive& directive) {

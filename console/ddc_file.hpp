@@ -30,6 +30,8 @@ class DdcFile {
   void put(const ExclusionRule& rule, const NameIndex& names);
   void put(const FilterRule& rule, const NameIndex& names);
   void put(Selection selection, const NameIndex& names);
+  void put(Publication publication, const NameIndex& names);
+  void remove_publications(const std::function<bool(const Publication&)>& match);
 
   /// Writes nothing if nothing has changed. A file with a password becomes private to its owner.
   void save();

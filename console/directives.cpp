@@ -131,6 +131,8 @@ FilterRule parse_filter_rule(Words& words) {
 }
 
 std::string text_of(const Directive& directive) {
+  if (const auto* publication = std::get_if<Publication>(&directive))
+    return publication->command(typed_value(publication->url_text));
   if (const auto* rule = std::get_if<ExclusionRule>(&directive)) {
     return fmt::format("{} {} {}{}", rule->exclude ? "EXCLUDE" : "INCLUDE",
                        rule->column.empty() ? "TABLE" : "COLUMN", rule->subject.text(),

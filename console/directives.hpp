@@ -18,7 +18,8 @@ struct Assignment {
 };
 
 /// The first is a blank line or a comment.
-using Directive = std::variant<std::monostate, Assignment, Selection, AuditRule, ExclusionRule, FilterRule>;
+using Directive =
+    std::variant<std::monostate, Assignment, Selection, AuditRule, ExclusionRule, FilterRule, Publication>;
 
 Assignment parse_set(Words& words);
 Selection parse_prepare(Words& words, bool& offline);
