@@ -1,4 +1,3 @@
-pkg_check_modules(nats REQUIRED IMPORTED_TARGET GLOBAL libnats)
 adit_library(base
   SOURCES broker_url.cpp checksum.cpp database_url.cpp error.cpp failpoint.cpp file.cpp finding.cpp log.cpp
           mapped_file.cpp nats.cpp

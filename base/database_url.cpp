@@ -44,7 +44,7 @@ void mask_token(std::string& text) {
   const size_t start = lower(text).find(scheme);
   if (start == nowhere) return;
   const size_t begin = start + scheme.size();
-  const size_t at = text.rfind('@', text.find('?', begin));
+  const size_t at = text.rfind('@');
   if (at != nowhere && at > begin && text.find(':', begin) > at) mask(text, begin, at);
 }
 

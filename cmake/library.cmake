@@ -4,4 +4,8 @@ function(adit_library name)
   add_library(adit_${name} STATIC ${arg_SOURCES})
   target_include_directories(adit_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(adit_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  # The shared library in subscriber/ takes these in. With hidden symbols, their code is as fast as without.
+  if(name MATCHES "^(schemas|base|change|config|screen|trail|ddlgen|publish)$")
+    set_target_properties(adit_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  endif()
 endfunction()

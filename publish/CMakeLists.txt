@@ -1,4 +1,3 @@
-pkg_check_modules(kafka REQUIRED IMPORTED_TARGET GLOBAL rdkafka)
 adit_library(publish
   SOURCES csv_field.cpp csv_folder.cpp csv_publisher.cpp csv_tables.cpp
           cyfile_control.cpp cyfile_folder.cpp cyfile_output.cpp cyfile_records.cpp cyfile_state.cpp

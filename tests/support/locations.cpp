@@ -40,6 +40,10 @@ fs::path adit_program() {
   return ADIT_PROGRAM;
 }
 
+fs::path built_program(const char* name) {
+  return adit_program().parent_path() / "subscriber" / name;
+}
+
 fs::path source_folder() {
   return ADIT_SOURCE_FOLDER;
 }

@@ -8,6 +8,9 @@ namespace adit::test {
 // The program under test.
 std::filesystem::path adit_program();
 
+// One of the examples, which are built beside the library.
+std::filesystem::path built_program(const char* name);
+
 // The top of the source tree.
 std::filesystem::path source_folder();
 
