@@ -28,7 +28,7 @@ include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 
 # Each folder uses only those before it.
-foreach(folder schemas base change config screen trail ddlgen publish mine apply console)
+foreach(folder schemas base change config screen trail channel ddlgen publish mine apply console)
   add_subdirectory(${folder})
 endforeach()
 

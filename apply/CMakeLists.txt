@@ -2,7 +2,7 @@ adit_library(apply
   SOURCES apply.cpp conflicts.cpp ledger.cpp outbox.cpp soci_target.cpp stage_tables.cpp target.cpp
           postgresql/copy_rows.cpp postgresql/health.cpp postgresql/inserter.cpp postgresql/queue.cpp postgresql/target.cpp
           sqlite/health.cpp sqlite/inserter.cpp sqlite/target.cpp
-  PUBLIC adit_config adit_trail adit_ddlgen
+  PUBLIC adit_channel adit_config adit_trail adit_ddlgen
   PRIVATE adit_schemas soci)
 
 # SOCI does not export its backends' type information, which that check of UBSan's would need to link.

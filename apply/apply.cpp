@@ -11,6 +11,7 @@
 #include "apply/stage_tables.hpp"
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
+#include "channel/receiver.hpp"
 #include "config/registry.hpp"
 #include "ddlgen/stage_row.hpp"
 #include "trail/reader.hpp"
@@ -61,7 +62,8 @@ class Applier {
     log::info(fmt::format("applying to {} after SCN {}", settings.target(name).shown, ledger_.applied_scn()));
   }
 
-  void run() {
+  /// `receiver` is null unless the trail comes from another machine.
+  void run(channel::Receiver* receiver) {
     if (suspects_ && suspects_->conflict && ledger_.applied_scn() >= suspects_->commit_before) return;
     while (!stop_requested()) {
       switch (reader_.next()) {
@@ -79,6 +81,7 @@ class Applier {
           break;
         case trail::Item::End:
           commit();
+          if (receiver != nullptr) receiver->check();
           reader_.wait(idle_wait);
           take_rules();
           break;
@@ -223,16 +226,20 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
   // Buffers of a megabyte come and go all the time, and fresh pages from the kernel are dear.
   ::mallopt(M_MMAP_THRESHOLD, 8 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  const auto receiver =
+      settings.is_far() ? std::make_unique<channel::Receiver>(settings, name, supervision) : nullptr;
+  if (receiver && !receiver->await_registry()) return;
   const std::string pipeline = RegistryFile(settings).load().pipeline;
   run_with_retries(supervision, [&](const std::function<void()>& connected) {
     const std::unique_ptr<Target> target = open_target(settings.target(name));
     target->claim(pipeline);
+    if (receiver && !receiver->await_position(Ledger::position_in(*target, pipeline))) return;
     std::optional<Suspects> suspects;
     for (int pass = 0; !stop_requested(); ++pass) {
       try {
         Applier applier(settings, name, *target, suspects);
         connected();
-        applier.run();
+        applier.run(receiver.get());
         break;
       } catch (const RefusedRows& refused) {
         target->roll_back();

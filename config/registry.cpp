@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "base/checksum.hpp"
+#include "base/copied_file.hpp"
 #include "base/error.hpp"
 #include "change/table_json.hpp"
 
@@ -94,7 +96,48 @@ void check_owner(const json& stored, const Path& ddc_file, const Path& path) {
   }
 }
 
+void check_side(const json& stored, bool is_far, const Path& path) {
+  if (stored.value("received", false) == is_far) return;
+  throw Error(
+      Fault::Identity,
+      is_far ? fmt::format("APPLY_FROM is set, but {} is the DATA_DIR of a mine", path.parent_path().string())
+             : fmt::format("APPLY_FROM is not set, but {} was received from a mine",
+                           path.parent_path().string()),
+      "give mine and the apply that reads from it a DDC file and a DATA_DIR each");
+}
+
+std::string checksum_line(std::string_view text) {
+  return fmt::format("{:016x}\n", checksum(text));
+}
+
+void share(json stored, const Path& path) {
+  stored["token"] = 0;
+  stored.erase("ddc_file");
+  stored.erase("registry_file");
+  for (json& table : stored["tables"]) table.erase("marks");
+  std::string text = stored.dump() + "\n";
+  text += checksum_line(text);
+  if (read_file(path) == text) return;
+  const int64_t before = written_second(path);
+  make_folders(path.parent_path());
+  replace_file(path, text);
+  date_after(path, before);
+}
+
 }  // namespace
+
+std::optional<SharedRegistry> SharedRegistry::parse(std::string text) {
+  const std::string_view line = std::string_view(text).substr(0, text.find('\n') + 1);
+  if (line.empty() || text.substr(line.size()) != checksum_line(line)) return std::nullopt;
+  try {
+    const json stored = json::parse(line);
+    require_version(stored.at("version").get<int64_t>(), format_version, "mine's registry");
+    return SharedRegistry{stored.at("pipeline").get<std::string>(), stored.at("revision").get<uint64_t>(),
+                          std::move(text)};
+  } catch (const json::exception&) {
+    return std::nullopt;
+  }
+}
 
 const CapturedTable* Registry::find(TableId id) const {
   const size_t index = static_cast<size_t>(id) - 1;
@@ -168,9 +211,16 @@ void Registry::take_rules(const Rules& rules) {
 }
 
 RegistryFile::RegistryFile(const Settings& settings)
-    : ddc_file_(settings.ddc_file()), path_(settings.data_dir() / "pipeline.json") {}
+    : ddc_file_(settings.ddc_file()),
+      is_far_(settings.is_far()),
+      path_(settings.data_dir() / "pipeline.json") {}
 
 FileLock RegistryFile::lock() const {
+  if (is_far_) throw only_applies(ddc_file_);
+  return take_lock();
+}
+
+FileLock RegistryFile::take_lock() const {
   if (!std::filesystem::is_directory(path_.parent_path())) {
     make_folders(path_.parent_path());
     // The trail holds the source's rows.
@@ -191,6 +241,8 @@ Registry RegistryFile::load() {
     const json stored = json::parse(*text);
     require_version(stored.at("version").get<int64_t>(), format_version, path_.string());
     check_owner(stored, ddc_file_, path_);
+    check_side(stored, is_far_, path_);
+    revision_ = stored.value("revision", uint64_t{0});
     return decode(stored);
   } catch (const json::exception& error) {
     throw Error(Fault::Damaged, fmt::format("{} is damaged ({})", path_.string(), error.what()),
@@ -203,9 +255,33 @@ void RegistryFile::save(const Registry& registry) {
   json stored = encode(registry);
   stored["ddc_file"] = ddc_file_.string();
   stored["registry_file"] = path_.string();
-  const std::string text = stored.dump() + "\n";
-  if (read_file(path_) != text) replace_file(path_, text);
+  stored["revision"] = revision_;
+  const bool differs = read_file(path_) != stored.dump() + "\n";
+  // By the clock, so that it rises also after the file was restored from a backup.
+  const auto now = std::chrono::floor<Milliseconds>(std::chrono::system_clock::now().time_since_epoch());
+  if (differs) stored["revision"] = revision_ = std::max<uint64_t>(revision_ + 1, now.count());
+  // First, since mine's status may ask for this revision as soon as mine can read it.
+  if (registry.start.epoch != 0) share(stored, SharedRegistry::path_in(path_.parent_path() / "trail"));
+  if (differs) replace_file(path_, stored.dump() + "\n");
   stamp_ = file_stamp(path_);
+}
+
+void RegistryFile::receive(const std::string& text) {
+  const std::optional<SharedRegistry> shared = SharedRegistry::parse(text);
+  if (!shared) throw_malformed("mine's registry was damaged on the way");
+  const FileLock lock = take_lock();
+  if (exists()) {
+    if (const std::string own = load().pipeline; own != shared->pipeline) {
+      throw Error(Fault::Identity,
+                  fmt::format("APPLY_FROM has the trail of pipeline {}, but {} is of pipeline {}",
+                              shared->pipeline, path_.parent_path().string(), own),
+                  "check APPLY_FROM; or, to follow the new pipeline, stop apply and delete that folder");
+    }
+    if (shared->revision <= revision_) return;
+  }
+  json stored = json::parse(text.substr(0, text.find('\n')));
+  stored.update({{"received", true}, {"ddc_file", ddc_file_.string()}, {"registry_file", path_.string()}});
+  replace_file(path_, stored.dump() + "\n");
 }
 
 }  // namespace adit

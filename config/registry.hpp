@@ -80,26 +80,50 @@ struct Registry {
   void take_rules(const Rules& rules);
 };
 
+/// The registry as it travels with the trail: without what only the source's side may know, and with a
+/// checksum, since a copy may be partial.
+struct SharedRegistry {
+  std::string pipeline;
+  uint64_t revision = 0;
+  std::string text;
+
+  static Path path_in(const Path& trail) { return trail / "s_msgs" / "pipeline.fcm"; }
+  /// Nothing unless it is whole.
+  static std::optional<SharedRegistry> parse(std::string text);
+};
+
 /// Reads and writes a pipeline's registry.
 class RegistryFile {
  public:
   explicit RegistryFile(const Settings& settings);
 
   /// Whoever changes the registry, the DDC file or what is installed on the source holds this from
-  /// before reading them until all three agree again. Creates DATA_DIR.
+  /// before reading them until all three agree again. Creates DATA_DIR. Throws if APPLY_FROM is set,
+  /// since the registry is then another machine's.
   FileLock lock() const;
 
   /// A pipeline that has no registry yet gets a new identity, which lasts once it is saved.
   /// Throws if DATA_DIR belongs to another DDC file, or is a copy of another pipeline's.
   Registry load();
+  /// Also puts it into the trail's folder.
   void save(const Registry& registry);
+  /// With APPLY_FROM: takes the text of a SharedRegistry, unless it has a later one. Throws if that is
+  /// another pipeline's.
+  void receive(const std::string& text);
+
+  /// Of what was last loaded or saved. It rises with each change.
+  uint64_t revision() const { return revision_; }
 
   bool exists() const;
   /// Whether someone else has saved it since the last load.
   bool changed() const { return file_stamp(path_) != stamp_; }
 
  private:
+  FileLock take_lock() const;
+
   Path ddc_file_;
+  bool is_far_;
+  uint64_t revision_ = 0;
   Path path_;
   std::string stamp_;
 };

@@ -19,6 +19,12 @@ constexpr Setting settings[] = {
     {"APPLY_DATABASE", Type::Database, "",
      "The target; unset, nothing is applied. `APPLY2.APPLY_DATABASE` adds a second apply process.", "",
      Owner::EachApply},
+    {"APPLY_FROM", Type::Url, "",
+     "Where the applies read the trail, if mine runs on another machine: `https://host:port`, or a folder "
+     "that "
+     "is a copy or a mount of mine's `DATA_DIR/trail`."},
+    {"READER_NAME", Type::Text, "",
+     "With `APPLY_FROM`: how mine knows this side. By default the machine's name and six digits."},
     {"DATA_DIR", Type::Folder, "",
      "Trail, state and logs. By default the DDC file's name with `.adit` for `.ddc`."},
     {"CSV_DIR", Type::Folder, "", "Where mine writes CSV files; unset, it writes none."},
@@ -36,8 +42,15 @@ constexpr Setting settings[] = {
      "With `YES`, an update in `CYFILE` files has the old values too.", "NO, YES"},
     {"TRAIL_FILE_SIZE", Type::Size, "64MB",
      "Mine starts a new trail file at the first commit past this size."},
+    {"TRAIL_FILE_AGE", Type::Duration, "1h", "It also starts one at the first commit past this age."},
+    {"TRAIL_KEEP", Type::Duration, "0s",
+     "Trail files that every reader has passed stay until they are this old, as far as half of "
+     "`TRAIL_MAX_SIZE` has room for them."},
     {"TRAIL_MAX_SIZE", Type::Size, "20GB",
-     "Mine waits for its readers, and the source keeps its log, while the full trail files hold this much."},
+     "Mine waits for its readers, and the source keeps its log, while the full trail files hold this much. "
+     "The load streams may hold as much again before further loads wait."},
+    {"LOAD_STREAMS", Type::Count, "1",
+     "PostgreSQL: how many tables mine loads at the same time, each on a replication connection of its own."},
     {"MINE_LISTEN_INTERFACE", Type::Address, "",
      "The `host:port` at which a started mine serves HTTP; unset, it serves nothing. Off loopback it needs a "
      "certificate and a token."},
@@ -108,10 +121,10 @@ const Setting& setting_of(std::string_view key) {
 }
 
 std::string masked_value(std::string_view key, const std::string& value) {
-  const Type type = setting_of(key).type;
-  if (type == Type::Database || type == Type::Url) return mask_secrets(value);
+  const Setting::Type type = setting_of(key).type;
+  if (type == Setting::Type::Database || type == Setting::Type::Url) return mask_secrets(value);
   const bool only_named = value.starts_with("${") && value.find('}') == value.size() - 1;
-  return type != Type::Secret || value.empty() || only_named ? value : "***";
+  return type != Setting::Type::Secret || value.empty() || only_named ? value : "***";
 }
 
 std::string setting_key(std::string_view process, std::string_view name) {
@@ -133,6 +146,11 @@ std::string setting_key(std::string_view process, std::string_view name) {
                 "use APPLY followed by up to 27 letters or digits, such as APPLY2");
   }
   return fmt::format("{}.{}", owner, setting.name);
+}
+
+Error only_applies(const Path& ddc_file) {
+  return {Fault::NotConfigured, ddc_file.string() + " has APPLY_FROM, so it only applies",
+          "run that on mine's machine; the tables and their rules come from there"};
 }
 
 void Settings::set(const std::string& key, const std::string& value) {
@@ -200,6 +218,7 @@ std::string Settings::value(const std::string& key) const {
 }
 
 DatabaseUrl Settings::database(const std::string& key) const {
+  if (key == "MINE_DATABASE" && !has(key) && is_far()) throw only_applies(ddc_file_);
   if (!has(key)) {
     throw Error(Fault::NotConfigured, fmt::format("{} is not set in {}", key, ddc_file_.string()),
                 fmt::format("run SET {0} sqlite:PATH or SET {0} postgresql://user@host/database", key));
@@ -255,9 +274,11 @@ std::string Settings::key_for(const std::string& process, const std::string& nam
 
 std::string Settings::fingerprint(const std::string& process) const {
   const bool mines = process == "MINE";
-  std::string text = mines ? join(applies(), " ") : "";
+  // On a far side the applies do mine's part too, and keep the trail.
+  const bool keeps_trail = mines || is_far();
+  std::string text = keeps_trail ? join(applies(), " ") : "";
   for (const Setting& setting : settings) {
-    if (setting.owner == (mines ? Owner::Mine : Owner::EachApply))
+    if (setting.owner == Owner::Mine ? keeps_trail : setting.owner == Owner::EachApply && !mines)
       text.append("\n").append(unexpanded(setting_key(process, setting.name)));
   }
   return text;

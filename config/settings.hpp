@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/database_url.hpp"
+#include "base/error.hpp"
 #include "base/network.hpp"
 #include "base/wait.hpp"
 
@@ -52,6 +53,9 @@ using Overrides = std::map<std::string, std::string>;
 /// Throws if there is no such setting or process.
 std::string setting_key(std::string_view process, std::string_view name);
 
+/// For what only mine's side can do, in a DDC file with APPLY_FROM.
+Error only_applies(const Path& ddc_file);
+
 /// One pipeline's settings. Values are kept as typed; `${NAME}` is expanded each time one is used.
 class Settings {
  public:
@@ -85,6 +89,8 @@ class Settings {
 
   const Path& ddc_file() const { return ddc_file_; }
   Path data_dir() const { return folder("DATA_DIR"); }
+  /// Whether mine runs elsewhere, and this DDC file only applies.
+  bool is_far() const { return has("APPLY_FROM"); }
   DatabaseUrl source() const { return database("MINE_DATABASE"); }
   /// The names of the apply processes that have a target: APPLY, APPLY2 and so on.
   std::vector<std::string> applies() const;

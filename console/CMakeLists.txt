@@ -7,6 +7,7 @@ adit_library(console
           health_commands.cpp health_databases.cpp health_pipeline.cpp man_page.cpp
           wizard/databases.cpp wizard/draft.cpp wizard/interview.cpp wizard/stage.cpp wizard/tables.cpp
           wizard/wizard.cpp
+          far_side.cpp health_network.cpp wizard/machines.cpp trail_commands.cpp trail_dump.cpp web/trail_routes.cpp
           certificate_commands.cpp web/access.cpp web/certificate.cpp web/listener.cpp web/route.cpp
           cyfile/command.cpp cyfile/conf.cpp cyfile/group.cpp cyfile/login.cpp cyfile/options.cpp
           cyfile/reports.cpp cyfile/scanner.cpp

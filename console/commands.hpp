@@ -57,6 +57,7 @@ std::vector<Command> progress_commands();
 std::vector<Command> conflict_commands();
 std::vector<Command> health_commands();
 std::vector<Command> certificate_commands();
+std::vector<Command> trail_commands();
 std::vector<Command> mapping_commands();
 std::vector<Command> web_commands();
 std::vector<Command> wizard_commands();

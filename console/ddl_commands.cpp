@@ -6,6 +6,7 @@
 #include "apply/ledger.hpp"
 #include "apply/stage_tables.hpp"
 #include "base/text.hpp"
+#include "channel/link.hpp"
 #include "console/commands.hpp"
 #include "console/process.hpp"
 #include "console/session.hpp"
@@ -13,6 +14,7 @@
 #include "ddlgen/limits.hpp"
 #include "ddlgen/statements.hpp"
 #include "mine/stage_check.hpp"
+#include "trail/recovery.hpp"
 
 namespace adit {
 namespace {
@@ -68,14 +70,41 @@ void run_on_target(const Request& request, const std::vector<Table>& tables, con
   target->commit();
 }
 
+struct TablesInScope {
+  Registry registry;
+  TableName scope;
+  std::vector<Table> tables;
+};
+
+TablesInScope source_tables(const Config& config, Subject& subject) {
+  SourceView view(config);
+  const TableName scope = view.resolve(subject);
+  return {view.registry, scope, prepared_tables(config, view, scope)};
+}
+
+/// Without the source, a table has the shape that has last arrived, or else the one that it was prepared
+/// with.
+TablesInScope received_tables(const Config& config, const Subject& subject) {
+  const Settings& settings = config.settings;
+  channel::greet_and_learn(*channel::open_carrier(settings), settings, false);
+  const Registry registry = RegistryFile(settings).load();
+  const trail::Tail tail = trail::find_tail({settings.data_dir(), registry.pipeline});
+  std::vector<Table> tables = active_tables(registry);
+  for (Table& table : tables) {
+    if (tail.tables.contains(table.id)) table = registry.with_current_rules(tail.tables.at(table.id));
+  }
+  return {registry, prepared_names(config, registry).require(subject, "among those that mine has prepared"),
+          tables};
+}
+
 void run(Session& session, Request request) {
   const Config config = session.config();
   const Settings& settings = config.settings;
-  SourceView view(config);
-  const TableName scope = view.resolve(request.subject);
-  std::vector<Table> tables = prepared_tables(config, view, scope);
-  const CapturedTable* former = view.registry.latest(scope);
-  if (std::ranges::none_of(tables, [&](const Table& table) { return within(table.prepared_as, scope); })) {
+  auto [registry, scope, tables] =
+      settings.is_far() ? received_tables(config, request.subject) : source_tables(config, request.subject);
+  const CapturedTable* former = registry.latest(scope);
+  if (std::ranges::none_of(
+          tables, [&wanted = scope](const Table& table) { return within(table.prepared_as, wanted); })) {
     if (request.create || former == nullptr) {
       throw Error(Fault::UnknownTable,
                   request.subject.is_table() ? scope.text() + " is not prepared" : "no table is prepared",
@@ -86,8 +115,10 @@ void run(Session& session, Request request) {
   const std::vector<std::string> applies = settings.applies();
   if (request.mode == "RUN") {
     if (applies.empty()) settings.target("APPLY");
-    const FileLock lock = view.registry_file.lock();
-    const std::string pipeline = save_rules(config, view.registry_file).pipeline;
+    RegistryFile registry_file(settings);
+    const std::optional<FileLock> lock =
+        settings.is_far() ? std::nullopt : std::optional(registry_file.lock());
+    const std::string pipeline = lock ? save_rules(config, registry_file).pipeline : registry.pipeline;
     for (const std::string& apply : applies) run_on_target(request, tables, scope, settings, apply, pipeline);
     return;
   }

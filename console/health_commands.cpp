@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "console/commands.hpp"
+#include "console/far_side.hpp"
 #include "console/health.hpp"
 #include "console/session.hpp"
 
@@ -35,12 +36,17 @@ void check_ddc_file(const DdcFile& ddc, Findings& findings) {
   const Config config = ddc.config();
   const Settings& settings = config.settings;
   const std::string path = settings.ddc_file().string();
-  if (!settings.has("MINE_DATABASE"))
+  if (!settings.has("MINE_DATABASE") && !settings.is_far())
     throw Error(Fault::NotConfigured, "MINE_DATABASE is not set in " + path, "run SETUP WIZARD, or SET it");
   findings.ok("configuration", path);
-  if (config.selections.empty())
+  if (settings.is_far() && (!config.selections.empty() || !config.audit_rules.empty()))
+    findings.warn("configuration", "its table rules have no effect, since APPLY_FROM brings mine's",
+                  "remove them");
+  if (config.selections.empty() && !settings.is_far())
     findings.warn("configuration", "no table is prepared", "run PREPARE or SETUP WIZARD");
-  if (settings.applies().empty() && !settings.has("CSV_DIR"))
+  if (!settings.has("MINE_LISTEN_INTERFACE") &&
+      trail::Folder(settings.data_dir(), "").known_readers().empty() && settings.applies().empty() &&
+      !settings.has("CSV_DIR"))
     findings.warn("configuration", "nothing reads the trail", "set APPLY_DATABASE or CSV_DIR");
   for (const size_t line : ddc.idle_lines())
     findings.warn("configuration", fmt::format("line {} has no effect in a DDC file", line), "remove it");
@@ -58,8 +64,15 @@ Findings examine(const Session& session) {
     const Config config = ddc.config();
     const Settings& settings = config.settings;
     RegistryFile registry_file(settings);
+    if (settings.is_far()) {
+      const Registry received = check_far_side(settings, findings);
+      for (const std::string& apply : settings.applies())
+        check_target_of(settings, apply, received, findings);
+      return check_disks(settings, findings);
+    }
     const Registry registry = registry_file.load();
 
+    if (settings.has("MINE_LISTEN_INTERFACE")) check_listener(settings, findings);
     const std::optional<int64_t> mined =
         registry.source.empty() ? std::nullopt : check_pipeline(settings, registry, findings);
     const Registry planned = check_source_of(config, registry, mined, findings);

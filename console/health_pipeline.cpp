@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "channel/far_readers.hpp"
 #include "console/control.hpp"
 #include "console/health.hpp"
 #include "console/process.hpp"
@@ -46,6 +47,10 @@ class ProcessCheck {
     } else if (!status.pid && is_meant_to_run(settings_, status.name)) {
       findings_.fault(check, "it was started, and is not running now",
                       fmt::format("run START {}, and see {}", kind, log));
+    } else if (channel::is_far_reader(status.name) && status.lag > longest_lag_ && !status.waits_for_load) {
+      findings_.fault(
+          check, detail,
+          "run HEALTHCHECK on its machine; or, if it is gone for good, FORGET READER " + status.name);
     } else if (status.lag > longest_lag_ && !status.waits_for_load) {
       findings_.fault(
           check, detail,
@@ -113,9 +118,9 @@ void check_trail(const Settings& settings, const trail::Folder& folder, Findings
   }
   const std::vector<std::string> readers = trail_readers(settings);
   for (const std::string& reader : folder.known_readers()) {
-    if (std::ranges::count(readers, reader) > 0) continue;
+    if (std::ranges::count(readers, reader) > 0 || channel::is_far_reader(reader)) continue;
     findings.warn("trail", fmt::format("it is kept for {}, which is no longer set", reader),
-                  "if that is gone for good, delete " + folder.reader_status(reader).parent_path().string());
+                  "if that is gone for good, run FORGET READER " + reader);
   }
 }
 

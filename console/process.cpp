@@ -24,6 +24,9 @@ constexpr char up_news = 'U';
 constexpr char done_news = 'D';
 constexpr char failure_news = 'F';
 
+/// The lock file of the process that this is, if it is one. It must never be opened again.
+Path own_lock_file;
+
 Error already_running(const Settings& settings, const std::string& name) {
   return {Fault::Process,
           fmt::format("{} is already running for this pipeline, as process {}", name,
@@ -80,7 +83,8 @@ bool trail_is_full(const Settings& settings, const trail::Folder& folder) {
 }
 
 std::optional<int> running_process(const Settings& settings, const std::string& name) {
-  return FileLock::holder(run_file(settings, name, ".lock"));
+  const Path path = run_file(settings, name, ".lock");
+  return path == own_lock_file ? ::getpid() : FileLock::holder(path);
 }
 
 std::vector<std::string> running_processes(const Settings& settings) {
@@ -96,7 +100,7 @@ std::vector<std::string> running_processes(const Settings& settings) {
 
 std::vector<std::string> known_processes(const Settings& settings) {
   std::vector<std::string> names = settings.applies();
-  names.insert(names.begin(), mine_process);
+  if (!settings.is_far()) names.insert(names.begin(), mine_process);
   for (const std::string& name : running_processes(settings)) {
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
@@ -122,6 +126,7 @@ void become(const Settings& settings, const Process& process, const Supervision&
   make_folders(settings.data_dir() / "run");
   const std::optional<FileLock> lock = FileLock::try_for(run_file(settings, process.name, ".lock"));
   if (!lock) throw already_running(settings, process.name);
+  own_lock_file = run_file(settings, process.name, ".lock");
   record_failure(settings, process.name, nullptr);
   record_start(settings, process.name, !supervision.patience);
   log::to_file(settings.data_dir() / "log" / (lower(process.name) + ".log"), process.name, chatty,

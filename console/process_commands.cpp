@@ -33,11 +33,12 @@ Action parse_for_processes(Words& words) {
 
 /// Throws if there are none.
 std::vector<std::string> chosen_processes(const Settings& settings, const std::string& which) {
+  if (which == mine_process && settings.is_far()) throw only_applies(settings.ddc_file());
   std::vector<std::string> names = known_processes(settings);
   std::erase_if(names, [&](const std::string& name) {
     return which != "ALL" && name != which && (which != "APPLY" || name == mine_process);
   });
-  if (names.empty() && which != "APPLY") {
+  if (names.empty() && which != "APPLY" && which != "ALL") {
     throw Error(Fault::NotConfigured, "there is no process " + which,
                 fmt::format("{}SET {}.APPLY_DATABASE adds it", suggestion(which, settings.applies()), which));
   }
@@ -105,18 +106,20 @@ void report_sync(Session& session, const SyncRequest& request) {
 void catch_up(Session& session, const std::string& which) {
   const Config config = session.config();
   const Settings& settings = config.settings;
-  if (which == "APPLY" && settings.applies().empty()) settings.target("APPLY");
+  if (which == mine_process && settings.is_far()) throw only_applies(settings.ddc_file());
+  if ((which == "APPLY" || settings.is_far()) && settings.applies().empty()) settings.target("APPLY");
   RegistryFile registry_file(settings);
   // After UNPREPARE ALL there is nothing to mine, but the trail may still have something to apply.
   const bool mines =
       which != "APPLY" && !(which.empty() && config.selections.empty() &&
                             registry_file.load().start.epoch > 0 && registry_file.load().source.empty());
-  mines ? prepare_for_mine(session) : prepare_for_apply(session);
+  mines && !settings.is_far() ? prepare_for_mine(session) : prepare_for_apply(session);
   report_sync(session, {mines ? std::optional(MineJob::Until::CaughtUp) : std::nullopt, which != "MINE"});
 }
 
 void await_processes(Session& session, std::optional<Milliseconds> timeout) {
-  if (RegistryFile(session.config().settings).load().source.empty())
+  const Settings settings = session.config().settings;
+  if (!settings.is_far() && RegistryFile(settings).load().source.empty())
     throw Error(Fault::NotConfigured, "no table is prepared", "run PREPARE, then START ALL");
   report_sync(session, {.mine = MineJob::Until::CaughtUp, .only_waits = true, .timeout = timeout});
 }

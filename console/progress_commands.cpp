@@ -44,6 +44,7 @@ void list_progress(Session& session) {
                     {"applied", count_json(table.applied)},
                     {"conflicts", count_json(table.conflicts)}});
       }
+      if (table.far) row.update({{"mined", nullptr}, {"percent", nullptr}});
       report.row("tables", row, lines[index]);
     }
     report.print(
@@ -104,7 +105,7 @@ void list_transactions(Session& session) {
   const Registry registry = RegistryFile(settings).load();
   const trail::Folder folder(settings.data_dir(), registry.pipeline);
   Report& report = session.report();
-  list_open(report, settings);
+  if (!settings.is_far()) list_open(report, settings);
   report.put("waiting", Json::array());
   report.put("more", false);
   for (const std::string& apply : settings.applies()) {

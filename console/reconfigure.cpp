@@ -109,8 +109,9 @@ void start_added(const Session& session, const Settings& settings, const std::st
 void warn_of_kept_trail(const Settings& settings, const std::string& reader) {
   const Path status = trail::Folder(settings.data_dir(), "").reader_status(reader).parent_path();
   if (!std::filesystem::exists(status)) return;
-  log::warn(fmt::format("the trail is kept for {}, should it come back; if it is gone for good, delete {}",
-                        reader, status.string()));
+  log::warn(fmt::format(
+      "the trail is kept for {}, should it come back; if it is gone for good, run FORGET READER {}", reader,
+      reader));
 }
 
 }  // namespace

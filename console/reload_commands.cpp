@@ -2,6 +2,7 @@
 
 #include "apply/ledger.hpp"
 #include "base/log.hpp"
+#include "channel/far_readers.hpp"
 #include "console/commands.hpp"
 #include "console/process.hpp"
 #include "console/session.hpp"
@@ -35,12 +36,23 @@ Scn highest_scn(const Settings& settings, const trail::Folder& folder) {
   for (const std::string& apply : settings.applies()) {
     highest = std::max(highest, Ledger::position_in(*open_target(settings.target(apply)), folder.pipeline()));
   }
+  for (const channel::FarReader& reader : channel::far_readers(folder))
+    highest = std::max(highest, reader.progress.commit_scn);
   return highest;
+}
+
+/// Above every number that the old trail has had, also if that was lost, so that no copy can mix the two.
+uint32_t first_file_of_new_trail(const trail::Folder& folder, const Registry& registry) {
+  constexpr int bits_for_files = 16;
+  const std::vector<uint32_t> files = folder.files();
+  return std::max({registry.start.epoch << bits_for_files, files.empty() ? 0 : files.back() + 1,
+                   trail::known_progress(folder.mine_status()).place.file + 1});
 }
 
 void reload_all(Session& session) {
   const Config config = session.config();
   const Settings& settings = config.settings;
+  if (settings.is_far()) throw only_applies(settings.ddc_file());
   RegistryFile registry_file(settings);
   if (!registry_file.exists() || config.selections.empty())
     throw Error(Fault::NotConfigured, "no table is prepared", "use PREPARE with LOAD");
@@ -58,10 +70,20 @@ void reload_all(Session& session) {
     delivered = false;
   }
 
+  std::vector<std::string> readers = trail_readers(settings);
+  for (const channel::FarReader& reader : channel::far_readers(folder)) {
+    readers.push_back(reader.name);
+    if (reader.progress.commit_scn >= trail::known_progress(folder.mine_status()).commit_scn) continue;
+    log::warn(reader.name +
+              " has not applied every change so far, and may go on from the reload without them");
+    delivered = false;
+  }
+
   const FileLock lock = registry_file.lock();
   const Scn floor = highest_scn(settings, folder);
   const Registry registry = reconcile(config, *open_source(settings.source()), registry_file,
                                       {.reload = true, .restart_above = floor});
+  const uint32_t first_file = first_file_of_new_trail(folder, registry);
   const Path aside = settings.data_dir() / fmt::format("trail-before-{}", registry.start.log);
   if (!delivered && std::filesystem::exists(folder.root())) {
     rename_file(folder.root(), aside);
@@ -69,7 +91,9 @@ void reload_all(Session& session) {
         fmt::format("The old trail is kept in {}; delete it when you no longer need it.", aside.string()));
   }
   std::filesystem::remove_all(folder.root());
-  trail::Writer(folder, settings.size("TRAIL_FILE_SIZE")).restart_above(floor);
+  folder.expect(readers);
+  trail::Writer(folder, settings.size("TRAIL_FILE_SIZE")).restart_above(floor, first_file);
+  registry_file.save(registry);
   log::info(
       fmt::format("Capture starts again at SCN {}. SYNC or START reloads every table.", registry.start.log));
 }

@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "channel/link.hpp"
 #include "console/commands.hpp"
 #include "console/process.hpp"
 #include "console/reconfigure.hpp"
@@ -18,6 +19,7 @@ namespace {
 bool check_change(const Settings& before, const Settings& after) {
   RegistryFile file(before);
   if (!file.exists()) return false;
+  if (!before.is_far() && after.is_far()) RegistryFile(after).load();  // It may be a mine's.
   try {
     if (before.data_dir() == after.data_dir()) {
       check_stage_tables(after, file.load(), {});
@@ -67,6 +69,13 @@ void set(Session& session, const Assignment& assignment) {
   const std::string text_before = read_file(session.ddc_file()).value_or("");
   ddc.put(assignment);
   const Settings after = ddc.config().settings;
+  // These are checked when they are used if they depend on the environment.
+  if (!assignment.value.empty() && assignment.value.find("${") == std::string::npos) {
+    Settings alone(after.ddc_file());
+    alone.set(assignment.key, assignment.value);
+    if (assignment.key == "APPLY_FROM") channel::open_carrier(alone);
+    if (assignment.key == "READER_NAME") channel::own_reader_name(alone);
+  }
   const bool stays = check_change(before, after) && !session.memory().contains("DATA_DIR");
   if (stays) forget_failures_of_added(saved_before, after);
   ddc.save();

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "change/calendar.hpp"
 #include "console/control.hpp"
+#include "console/far_side.hpp"
 #include "console/process.hpp"
 #include "trail/backlog.hpp"
 #include "trail/load.hpp"
@@ -77,6 +78,7 @@ std::vector<std::string> progress_cells(const TableProgress& table, bool has_app
   };
   const std::string name = table.table.text() + ":";
   const std::string last = "Last:" + (table.last_time == 0 ? "--" : time_text(table.last_time));
+  if (table.far) return {name, pair("Applied", table.applied), pair("Conflicts", table.conflicts), last};
   if (!has_apply) return {name, pair("Mine", table.mined), last};
   return {name,
           fmt::format("{:>3}%", table.percent()),
@@ -98,6 +100,7 @@ std::string ProcessStatus::text() const {
       fmt::format("{} IS {}. Currently at file {} and SCN {}{}.", name, state, progress.place.file,
                   progress.commit_scn, waits_for_load ? ", where later commits wait behind a load" : "");
   if (lag) line += fmt::format(" Lag {}.", duration_text(*lag));
+  if (!remark.empty()) line += fmt::format(" {}.", remark);
   for (const std::string& trouble : troubles) line += fmt::format(" {}.", trouble);
   std::ranges::replace(line, '\n', ' ');
   return line;
@@ -111,13 +114,17 @@ Json ProcessStatus::json() const {
           {"commit_scn", progress.commit_scn},
           {"lag_seconds", lag ? Json(std::chrono::duration<double>(*lag).count()) : Json()},
           {"waits_for_load", waits_for_load},
+          {"remark", remark},
           {"troubles", troubles}};
 }
 
 std::vector<ProcessStatus> process_statuses(const Settings& settings, const trail::Folder& folder) {
   std::vector<ProcessStatus> statuses;
+  if (settings.is_far()) statuses.push_back(status_of_far_mine(settings, folder));
   for (const std::string& name : known_processes(settings))
     statuses.push_back(status_of(settings, folder, name));
+  for (ProcessStatus& status : statuses_of_far_readers(settings, folder))
+    statuses.push_back(std::move(status));
   return statuses;
 }
 
@@ -168,7 +175,9 @@ std::vector<TableProgress> table_progress(const Settings& settings, const Regist
     add_to(found->second.mined, mined.tables.at(id).changes);
     add_to(found->second.applied, applied.tables[id].changes);
     add_to(found->second.conflicts, applied.tables[id].conflicts);
-    found->second.last_time = std::max(found->second.last_time, mined.tables[id].last_time);
+    found->second.far = settings.is_far();
+    found->second.last_time =
+        std::max(found->second.last_time, (settings.is_far() ? applied : mined).tables[id].last_time);
   }
   std::vector<TableProgress> tables;
   tables.reserve(by_name.size());

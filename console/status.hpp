@@ -27,6 +27,9 @@ struct ProcessStatus {
   /// unset before its first start. For an apply, the age of the oldest commit in the trail that it lacks.
   std::optional<Milliseconds> lag;
 
+  /// A sentence on a process of another machine; empty if there is none.
+  std::string remark;
+
   /// The line of LIST STATUS.
   std::string text() const;
   Json json() const;
@@ -43,6 +46,9 @@ struct TableProgress {
   trail::Count conflicts;
   /// When the source committed the last change that was mined; 0 if there is none.
   int64_t last_time = 0;
+
+  /// Mine runs on another machine, so `mined` is not known.
+  bool far = false;
 
   /// Applied of mined, rounded down.
   int percent() const;

@@ -62,7 +62,7 @@ void list_prepare(Session& session) {
   Registry registry = RegistryFile(settings).load();
   const NameIndex names = prepared_names(config, registry);
   const Rules rules(config, names);
-  registry.take_rules(rules);
+  if (!settings.is_far()) registry.take_rules(rules);
   const trail::Tail tail = trail::find_tail({settings.data_dir(), registry.pipeline});
   const std::vector<std::string> applies = settings.applies();
   const Dialect& dialect =
@@ -76,7 +76,7 @@ void list_prepare(Session& session) {
     const CapturedTable& entry = *registry.find(layout.table);
     const auto defined = tail.tables.find(layout.table);
     std::string notes = trouble_of(entry, tail);
-    if (!rules.prepares(layout.prepared_as))
+    if (!settings.is_far() && !rules.prepares(layout.prepared_as))
       notes = "no longer in the DDC file; mine's next start unprepares it";
     if (defined != tail.tables.end() && defined->second.name != layout.prepared_as) {
       notes += fmt::format("{}now named {}", notes.empty() ? "" : "; ", defined->second.name.text());

@@ -8,6 +8,9 @@
 
 #include "apply/apply.hpp"
 #include "base/log.hpp"
+#include "channel/far_readers.hpp"
+#include "channel/link.hpp"
+#include "console/far_side.hpp"
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/status.hpp"
@@ -27,6 +30,7 @@ class Sync {
       : session_(session),
         request_(request),
         settings_(session.config().settings),
+        far_goal_(far_goal()),
         registry_file_(settings_),
         folder_(settings_.data_dir(), registry_file_.load().pipeline) {
     if (request.applies) applies_ = settings_.applies();
@@ -39,18 +43,77 @@ class Sync {
       if (state && !state->refusal.empty())
         log::warn(name + " keeps its earlier settings: " + state->refusal);
     }
+    if (far_goal_) return run_far();
     if (request_.mine) wait_for_mine();
     const trail::Progress end = trail::known_progress(folder_.mine_status());
     for (const std::string& name : applies_) wait_for_apply(name, end.place);
     if (request_.mine && !mine_ && settings_.has("CSV_DIR")) wait_for_csv(end.place);
+    if (request_.applies) {
+      for (const channel::FarReader& reader : channel::far_readers(folder_))
+        wait_for_far_reader(reader.name, end);
+    }
     children_.clear();
     if (failure_) throw Error(*failure_);
     if (!request_.only_waits && !running_process(settings_, mine_process))
-      folder_.purge(trail_readers(settings_));
+      folder_.purge(trail_readers(settings_), channel::keeping_of(settings_));
     return end.commit_scn;
   }
 
  private:
+  std::optional<FarGoal> far_goal() const {
+    if (!settings_.is_far()) return std::nullopt;
+    return FarGoal(settings_, request_.mine.has_value(),
+                   [this] { rest("the copy of the trail", 20 * tick); });
+  }
+
+  Scn run_far() {
+    const trail::Progress end = wait_for_arrival().value_or(trail::known_progress(folder_.mine_status()));
+    for (const std::string& name : applies_) wait_for_apply(name, end.place);
+    children_.clear();
+    if (failure_) throw Error(*failure_);
+    return end.commit_scn;
+  }
+
+  /// Nothing if it has given up.
+  std::optional<trail::Progress> wait_for_arrival() {
+    for (;; rest("the trail from mine")) {
+      tend_applies();
+      // In this order, the end takes in every load that has been seen to be done.
+      const bool loaded = far_goal_->reached() && (!far_goal_->includes_loads() || !loads_pending());
+      if (std::optional<trail::Progress> end = loaded ? far_goal_->reached() : std::nullopt) return end;
+      const auto is_out = [this](const std::string& name) {
+        const auto own = children_.find(name);
+        if (own != children_.end()) own->second.poll();
+        return own != children_.end() ? own->second.ended() : obstacle(name).has_value();
+      };
+      if (!check_due()) continue;
+      if (std::ranges::all_of(applies_, is_out)) {
+        gives_up(obstacle(applies_.front()));
+        return std::nullopt;
+      }
+      if (gives_up(far_goal_->obstacle())) return std::nullopt;
+    }
+  }
+
+  /// SYNC waits only for one that mine is serving, since a folder may be copied only after SYNC has ended.
+  void wait_for_far_reader(const std::string& name, const trail::Progress& end) {
+    for (;; rest(name, 2 * tick)) {
+      const std::vector<channel::FarReader> readers = channel::far_readers(folder_);
+      const auto reader = std::ranges::find(readers, name, &channel::FarReader::name);
+      if (failure_ || reader == readers.end() || reader->progress.commit_scn >= end.commit_scn) return;
+      const bool in_touch = reader->in_touch(settings_.duration("NETWORK_TIMEOUT"));
+      if (request_.only_waits
+              ? in_touch || (reader->running && request_.timeout)
+              : in_touch && reader->direct && !mine_ && running_process(settings_, mine_process))
+        continue;
+      const std::string cause = fmt::format("{} is at SCN {}, and was last heard from {} ago", name,
+                                            reader->progress.commit_scn, duration_text(reader->silence));
+      if (!request_.only_waits) return log::info(cause + "; SYNC does not wait for it.");
+      failure_.emplace(Fault::Process, cause,
+                       "start it on its machine; or, if it is gone, run FORGET READER " + name);
+    }
+  }
+
   void rest(const std::string& awaited, Milliseconds time = tick) const {
     if (request_.timeout && Clock::now() - begun_ >= *request_.timeout) {
       throw Error(Fault::TimedOut,
@@ -179,7 +242,9 @@ class Sync {
     }
   }
 
-  bool mine_is_at_work() const { return running_process(settings_, mine_process) && !obstacle(mine_process); }
+  bool mine_is_at_work() const {
+    return far_goal_ ? !failure_ : running_process(settings_, mine_process) && !obstacle(mine_process);
+  }
 
   /// Whether a running apply has yet to reach a target that it was given. It is asked until it has.
   bool is_changing(const std::string& name) {
@@ -212,6 +277,8 @@ class Sync {
   const Session& session_;
   const SyncRequest& request_;
   Settings settings_;
+  Clock::time_point begun_ = Clock::now();
+  std::optional<FarGoal> far_goal_;
   RegistryFile registry_file_;
   trail::Folder folder_;
   std::vector<std::string> applies_;
@@ -219,7 +286,6 @@ class Sync {
   std::map<std::string, Child> children_;
   std::set<std::string> steady_;
   std::optional<Error> failure_;
-  Clock::time_point begun_ = Clock::now();
   Interval checks_{20 * tick};
 };
 
@@ -260,13 +326,16 @@ void prepare_for_mine(const Session& session) {
   }
   if (registry_file.exists() || !session.config().selections.empty()) {
     const FileLock lock = registry_file.lock();
-    if (!reconcile(session.config(), *source, registry_file, {}).source.empty()) return;
+    const Registry registry = reconcile(session.config(), *source, registry_file, {});
+    // Saved even if it is the same, since the trail may lack its copy.
+    if (!registry.source.empty()) return registry_file.save(registry);
   }
   throw Error(Fault::NotConfigured, "no table is prepared",
               "run PREPARE TABLE schema.table or PREPARE SCHEMA schema");
 }
 
 void prepare_for_apply(const Session& session) {
+  if (session.config().settings.is_far()) return;
   RegistryFile registry_file(session.config().settings);
   const FileLock lock = registry_file.lock();
   save_rules(session.config(), registry_file);

@@ -130,6 +130,7 @@ void unprepare_all(Session& session, const Selection& selection) {
 }
 
 void unprepare(Session& session, Selection selection) {
+  if (session.config().settings.is_far()) throw only_applies(session.ddc_file());
   if (selection.subject == Subject{}) return unprepare_all(session, selection);
   DdcFile ddc = session.ddc();
   const Config config = ddc.config();

@@ -9,5 +9,5 @@ adit_library(mine
           sqlite/health.cpp sqlite/index_text.cpp sqlite/install.cpp sqlite/row.cpp sqlite/schema.cpp sqlite/snapshot.cpp
           sqlite/source.cpp sqlite/stream.cpp sqlite/table_copy.cpp sqlite/trigger_text.cpp sqlite/triggers.cpp
           sqlite/watcher.cpp
-  PUBLIC adit_publish adit_screen
+  PUBLIC adit_channel adit_publish adit_screen
   PRIVATE adit_schemas PkgConfig::pqxx)

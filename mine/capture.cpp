@@ -41,6 +41,7 @@ Capture::Capture(trail::Writer& writer, RegistryFile& registry_file, std::functi
   if (writer.position().epoch > registry_.start.epoch) {
     throw gap("the trail is newer than pipeline.json, so that file was restored from a backup");
   }
+  writer.set_revision(registry_file.revision());
   position_ = writer.position().epoch == registry_.start.epoch ? writer.position() : registry_.start;
 }
 
@@ -62,6 +63,7 @@ void Capture::change_registry(const std::function<void(Registry&)>& change) {
 }
 
 void Capture::adopt_registry() {
+  writer_.set_revision(registry_file_.revision());
   if (registry_.start.epoch != position_.epoch || registry_.source.empty()) {
     throw Error(Fault::Process, "capture was removed or installed anew while mine was running",
                 "start mine again");

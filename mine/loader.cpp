@@ -13,13 +13,13 @@ namespace adit {
 using Phase = CaptureState::Phase;
 using trail::LoadOutcome;
 
-Loader::Loader(Source& source, Stream& stream, Capture& capture, trail::Writer& writer)
-    : source_(source), stream_(stream), capture_(capture), writer_(writer) {
+Loader::Loader(Source& source, Stream& stream, Capture& capture, trail::Writer& writer, Limits limits)
+    : source_(source), stream_(stream), capture_(capture), writer_(writer), limits_(limits) {
   record_outcomes();
 }
 
 Loader::~Loader() {
-  progress_.cancelled = true;
+  cancel();
   if (thread_.joinable()) thread_.join();
   capture_.at(0, nullptr);
   log::progress("");
@@ -35,12 +35,14 @@ std::vector<TableId> Loader::waiting() const {
 }
 
 void Loader::step(bool caught_up) {
-  if (!snapshot_ && caught_up && Clock::now() >= next_try_ && busy()) take_snapshot();
+  short_of_room_ = short_of_room_ && busy();
+  if (!snapshot_ && caught_up && Clock::now() >= next_try_ && busy() && has_room()) take_snapshot();
   if (!thread_.joinable()) return;
   if (!done_) return watch();
 
   thread_.join();
   log::progress("");
+  copiers_.clear();
   snapshot_.reset();
   jobs_.clear();
   writer_.end_file();  // So that the load streams can be deleted as soon as they have been read.
@@ -52,6 +54,16 @@ void Loader::step(bool caught_up) {
     log::warn(error.cause() + "; the load will be taken again");
     next_try_ = Clock::now() + Milliseconds(1000);
   }
+}
+
+bool Loader::has_room() {
+  const bool room = writer_.folder().loads_size() <= limits_.room;
+  if (!room && !short_of_room_)
+    log::warn(
+        "the load streams have reached TRAIL_MAX_SIZE; further loads wait until every reader has taken them");
+  if (!room) next_try_ = Clock::now() + Milliseconds(200);
+  short_of_room_ = !room;
+  return room;
 }
 
 void Loader::take_snapshot() {
@@ -93,16 +105,17 @@ void Loader::begin_loads(const std::map<TableId, uint32_t>& requests) {
         id,
         stream++,
         !first || capture_.registry().continues_another(id)};
-    jobs_.push_back({*capture_.table(id), trail::LoadWriter(writer_.folder(), load)});
+    jobs_.emplace_back(*capture_.table(id), trail::LoadWriter(writer_.folder(), load));
     capture_.tally().load_begun(id, load.truncates);
     writer_.add(load);
   }
   capture_.sync(true);
   failpoint("load_begun");
-  progress_.cancelled = false;
-  done_ = false;
-  current_job_ = 0;
-  thread_ = std::thread([this] { copy_rows(); });
+  add_copiers();
+  done_ = failed_ = false;
+  next_job_ = 0;
+  bytes_ = writer_.folder().loads_size();
+  thread_ = std::thread([this] { copy_all(); });
 }
 
 bool Loader::refuses_load(TableId id, uint32_t request) {
@@ -118,48 +131,85 @@ bool Loader::refuses_load(TableId id, uint32_t request) {
   return true;
 }
 
-void Loader::copy_rows() {
+void Loader::add_copiers() {
+  copiers_.emplace_back().snapshot = snapshot_.get();
   try {
-    for (size_t index = 0; index < jobs_.size(); ++index) {
+    while (copiers_.size() < std::min<uint64_t>(limits_.streams, jobs_.size())) {
+      std::unique_ptr<Snapshot> twin = snapshot_->twin();
+      if (!twin) return;
+      copiers_.emplace_back().snapshot = twin.get();
+      copiers_.back().twin = std::move(twin);
+    }
+  } catch (const Error& error) {
+    if (error.fault() == Fault::Interrupted) throw;
+    log::warn(
+        fmt::format("loading in {} of {} LOAD_STREAMS: {}", copiers_.size(), limits_.streams, error.cause()));
+  }
+}
+
+void Loader::copy_all() {
+  std::vector<std::jthread> others;
+  for (size_t index = 1; index < copiers_.size(); ++index)
+    others.emplace_back([this, index] { copy_rows(copiers_[index]); });
+  copy_rows(copiers_.front());
+  others.clear();
+  done_ = true;
+}
+
+void Loader::copy_rows(Copier& copier) {
+  try {
+    // Jobs that are left over are cancelled, and asked for again.
+    for (size_t index = 0; bytes_ <= limits_.room && (index = next_job_++) < jobs_.size();) {
       Job& job = jobs_[index];
-      progress_.rows = 0;
-      progress_.expected = 0;
-      passed_ = 0;
-      current_job_ = index;
-      LoadSink sink(job.out, passed_);
-      snapshot_->copy(job.table, sink, progress_);
-      capture_.tally().load_read(job.table.id, passed_.load());
+      copier.progress.rows = 0;
+      copier.progress.expected = 0;
+      copier.passed = 0;
+      copier.job = &job;
+      LoadSink sink(job.out, copier.passed);
+      copier.snapshot->copy(job.table, sink, copier.progress);
+      capture_.tally().load_read(job.table.id, copier.passed.load());
       job.out.finish();
-      log::info(fmt::format("{}: loaded {} rows", job.table.name.text(), passed_.load()));
+      copier.job = nullptr;
+      job.finished = true;
+      bytes_ += job.out.size();
+      log::info(fmt::format("{}: loaded {} rows", job.table.name.text(), copier.passed.load()));
     }
   } catch (const std::exception&) {
-    failure_ = std::current_exception();
+    if (!failed_.exchange(true)) failure_ = std::current_exception();
+    cancel();  // This one keeps its lock on the source until all have ended.
   }
-  done_ = true;
+}
+
+void Loader::cancel() {
+  for (Copier& copier : copiers_) copier.progress.cancelled = true;
 }
 
 void Loader::watch() {
   if (std::exchange(watched_generation_, capture_.generation()) != capture_.generation()) {
-    for (size_t index = current_job_; index < jobs_.size(); ++index) {
-      const Table& copied = jobs_[index].table;
-      const Table* now = capture_.table(copied.id);
-      if (now != nullptr && now->screening != copied.screening && !screening_events(copied, *now).empty())
-        progress_.cancelled = true;
+    for (const Job& job : jobs_) {
+      const Table* now = job.finished ? nullptr : capture_.table(job.table.id);
+      if (now != nullptr && now->screening != job.table.screening &&
+          !screening_events(job.table, *now).empty())
+        cancel();
     }
   }
-  if (!lock_check_.due() || jobs_.empty()) return;
-  if (snapshot_->blocks_others()) progress_.cancelled = true;
+  if (!lock_check_.due()) return;
 
   constexpr uint64_t width = 30;
-  const size_t index = current_job_;
-  const uint64_t rows = progress_.rows;
-  if (const uint64_t passed = passed_; index == current_job_)
-    capture_.tally().load_read(jobs_[index].table.id, passed);
-  const uint64_t expected = std::max<uint64_t>({progress_.expected, rows, 1});
-  const std::string line =
-      fmt::format("Loading {} ({} of {}) [{:<{}}] {} of about {} rows", jobs_[index].table.name.text(),
-                  index + 1, jobs_.size(), std::string(width * rows / expected, '#'), width, rows, expected);
-  if (!log::progress(line) && report_.due()) log::info(line);
+  std::string line;
+  for (const Copier& copier : copiers_) {
+    const Job* job = copier.job;
+    if (job == nullptr) continue;
+    if (copier.snapshot->blocks_others()) cancel();
+    if (const uint64_t passed = copier.passed; job == copier.job)
+      capture_.tally().load_read(job->table.id, passed);
+    const uint64_t rows = copier.progress.rows;
+    const uint64_t expected = std::max<uint64_t>({copier.progress.expected, rows, 1});
+    line = fmt::format("Loading {} ({} of {}) [{:<{}}] {} of about {} rows", job->table.name.text(),
+                       std::min(next_job_.load(), jobs_.size()), jobs_.size(),
+                       std::string(width * rows / expected, '#'), width, rows, expected);
+  }
+  if (!line.empty() && !log::progress(line) && report_.due()) log::info(line);
 }
 
 void Loader::record_outcomes() {

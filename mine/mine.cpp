@@ -6,6 +6,8 @@
 
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
+#include "channel/far_readers.hpp"
+#include "channel/link.hpp"
 #include "mine/capture.hpp"
 #include "mine/loader.hpp"
 #include "publish/csv_publisher.hpp"
@@ -55,10 +57,10 @@ class Mine {
     sync_folder(settings_.data_dir());  // The registry may have been saved by a process that was killed.
     folder_.expect(readers_);
     for (const std::string& reader : folder_.known_readers()) {
-      if (std::ranges::count(readers_, reader) > 0) continue;
-      log::warn(
-          fmt::format("the trail is kept for {}, which is no longer set; if it is gone for good, delete {}",
-                      reader, folder_.reader_status(reader).parent_path().string()));
+      if (std::ranges::count(readers_, reader) > 0 || channel::is_far_reader(reader)) continue;
+      log::warn(fmt::format(
+          "the trail is kept for {}, which is no longer set; if it is gone for good, run FORGET READER {}",
+          reader, reader));
     }
     run_with_retries(job_.supervision, [this](const std::function<void()>& connected) {
       while (!stop_requested() && !read_log(connected)) wait_for_room();
@@ -70,11 +72,12 @@ class Mine {
   /// False if it has closed the log because the trail is full.
   bool read_log(const std::function<void()>& connected) {
     connect();
-    trail::Writer writer(folder_, settings_.size("TRAIL_FILE_SIZE"));
+    trail::Writer writer(folder_, settings_.size("TRAIL_FILE_SIZE"), settings_.duration("TRAIL_FILE_AGE"));
     Capture capture(writer, registry_file_, job_.load_config);
     if (job_.until == MineJob::Until::Drained) capture.set_draining();
     const std::unique_ptr<Stream> stream = source_->open_stream(capture);
-    Loader loader(*source_, *stream, capture, writer);
+    Loader loader(*source_, *stream, capture, writer,
+                  {settings_.count("LOAD_STREAMS"), settings_.size("TRAIL_MAX_SIZE")});
     if (job_.until != MineJob::Until::Stopped && !goal_) goal_ = source_->present(capture.registry());
     if (!csv_ && settings_.has("CSV_DIR")) csv_.emplace(settings_);
     log::info(fmt::format("reading {} from SCN {}", settings_.source().shown, capture.position().log));
@@ -99,6 +102,7 @@ class Mine {
       stream->confirm(false);
       failpoint("source_confirmed");
       if (!capture.in_transaction()) loader.step(loads && (caught_up || arrived));
+      awaits_room_for_loads_ = goal_ && loader.short_of_room();
       // A load's outcome is read from its stream, which must stay until that is recorded.
       if (tidy && !loader.copying()) full = !has_room();
       done = arrived && !capture.in_transaction() && !(loads && loader.busy());
@@ -116,20 +120,24 @@ class Mine {
   }
 
   bool has_room() const {
-    folder_.purge(readers_);
-    return folder_.backlog_size() <= settings_.size("TRAIL_MAX_SIZE");
+    folder_.purge(readers_, channel::keeping_of(settings_));
+    return fullest_stream() <= settings_.size("TRAIL_MAX_SIZE");
+  }
+
+  uint64_t fullest_stream() const {
+    return std::max(folder_.backlog_size(), awaits_room_for_loads_ ? folder_.loads_size() : 0);
   }
 
   void wait_for_room() {
     const std::string cause = "the trail has reached TRAIL_MAX_SIZE, and the source is keeping its log";
     const std::string cure = "run apply, or raise TRAIL_MAX_SIZE";
     log::warn(cause + "; " + cure);
-    uint64_t size = folder_.backlog_size();
+    uint64_t size = fullest_stream();
     Clock::time_point last_progress = Clock::now();
     while (!stop_requested() && !has_room()) {
       if (csv_) csv_->hurry();
       wait_readable(-1, idle_wait);
-      const uint64_t before = std::exchange(size, folder_.backlog_size());
+      const uint64_t before = std::exchange(size, fullest_stream());
       if (size != before) last_progress = Clock::now();
       const std::optional<Milliseconds>& patience = job_.supervision.patience;
       if (patience && Clock::now() - last_progress > *patience) throw Error(Fault::Limit, cause, cure);
@@ -143,6 +151,8 @@ class Mine {
   trail::Folder folder_;
   std::unique_ptr<Source> source_;
   std::optional<SourcePosition> goal_;
+  /// A mine that is to catch up can do nothing else while its loads wait.
+  bool awaits_room_for_loads_ = false;
   std::optional<CsvPublisher> csv_;
 };
 

@@ -112,6 +112,9 @@ class Snapshot {
   virtual void copy(Table table, LoadSink& out, LoadProgress& progress) = 0;
   /// Whether the application is waiting for a lock that `copy` holds.
   virtual bool blocks_others() = 0;
+  /// The same snapshot on another connection, so that two tables can be copied at once; null if the source
+  /// cannot share one. It is called before `copy`.
+  virtual std::unique_ptr<Snapshot> twin() { return nullptr; }
 };
 
 class Source {

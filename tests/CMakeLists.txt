@@ -36,7 +36,7 @@ function(adit_tests name)
   endforeach()
 endfunction()
 
-adit_tests(adit_unit_tests base change config screen trail ddlgen publish mine apply console)
+adit_tests(adit_unit_tests base change config screen trail channel ddlgen publish mine apply console)
 target_link_libraries(adit_unit_tests PRIVATE adit_console rapidcheck)
 
 adit_tests(adit_end_to_end_tests end_to_end)

@@ -35,10 +35,18 @@ struct FileHeader {
 };
 
 std::string encode_header(const FileHeader& header);
+/// Throws if the bytes are not a sound header. `where` names them in the error.
+FileHeader decode_header(std::string_view bytes, const std::string& where);
 
 /// Fills in the header for which `block` begins with room. A settled block ends between transactions;
 /// any other lies within one transaction and holds no commit.
 void seal_block(char* block, size_t size, Place place, bool settled);
+
+/// Of the block that these bytes begin, with its header; if they are too few to tell, more than there are.
+size_t size_of_block(std::string_view start);
+/// Whether the bytes are one whole block, which was sealed for that place.
+bool is_sound_block(std::string_view block, Place place);
+bool is_settled_block(std::string_view block);
 
 /// A trail file, open for reading.
 class BlockFile {
@@ -56,7 +64,8 @@ class BlockFile {
 
   /// Of the block last read. The view lives until the next read.
   std::string_view records() const { return std::string_view(block_).substr(block_header_size); }
-  bool settled() const;
+  std::string_view block() const { return block_; }
+  bool settled() const { return is_settled_block(block_); }
   size_t block_size() const { return block_.size(); }
 
   /// Names this file and the offset in an error about its bytes.

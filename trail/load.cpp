@@ -5,13 +5,10 @@
 #include "base/failpoint.hpp"
 
 namespace adit::trail {
-namespace {
 
-Path draft_of(const Path& path) {
-  return path.parent_path() / ".draft";
+Path draft_of(const Path& load_file) {
+  return load_file.parent_path() / ".draft";
 }
-
-}  // namespace
 
 LoadOutcome load_outcome(const Folder& folder, uint32_t stream) {
   const Path path = folder.load_file(stream);

@@ -11,6 +11,9 @@ namespace adit::trail {
 
 enum class LoadOutcome { Absent, Running, Finished, Cancelled };
 
+/// Where a load stream is written until it is finished or cancelled.
+Path draft_of(const Path& load_file);
+
 LoadOutcome load_outcome(const Folder& folder, uint32_t stream);
 
 /// Whether a reader with that progress stands before a load that has not finished.
@@ -29,6 +32,7 @@ class LoadWriter {
   void add(std::span<const Cell> row);
   /// Durably ends the stream.
   void finish() { close(Tag::EndOfLoad); }
+  uint64_t size() const { return offset_; }
 
   /// Durably ends a stream that was left running, without its rows.
   static void cancel(const Folder& folder, uint32_t stream);

@@ -16,6 +16,14 @@ Path status_folder(const Folder& folder) {
   return path;
 }
 
+/// In a replica, a trail that was begun again follows what had arrived of the old one.
+uint32_t number_after(const Folder& folder, uint32_t number) {
+  if (std::filesystem::exists(folder.file(number + 1))) return number + 1;
+  const std::vector<uint32_t> numbers = folder.files();
+  const auto next = std::ranges::upper_bound(numbers, number);
+  return next != numbers.end() && BlockFile(folder, *next).header().restart ? *next : number + 1;
+}
+
 }  // namespace
 
 Reader::Reader(Folder folder, std::string name, Scn after)
@@ -105,9 +113,11 @@ bool Reader::next_block() {
       limit_ = synced.offset;
       break;
     }
-    BlockFile following(folder_, file_->header().number + 1);
-    limit_ = following.header().previous_size;
+    BlockFile following(folder_, number_after(folder_, file_->header().number));
+    const bool restarts = following.header().restart;
+    limit_ = restarts ? file_->size() : following.header().previous_size;
     if (offset_ < limit_) break;
+    if (restarts) join_restart(following.header().previous_scn);
     if (offset_ > limit_ || in_transaction_ || following.header().previous_scn != commit_scn_) {
       file_->throw_damaged(offset_);
     }
@@ -120,6 +130,14 @@ bool Reader::next_block() {
   offset_ += file_->block_size();
   records_ = Cursor(file_->records());
   return true;
+}
+
+void Reader::join_restart(Scn scn) {
+  if (const Scn reached = std::max(commit_scn_, after_); scn < reached) {
+    throw gap(
+        fmt::format("{} has got to SCN {}, but the trail begins again after SCN {}", name_, reached, scn));
+  }
+  commit_scn_ = after_ = scn;
 }
 
 std::optional<Item> Reader::take(const Record& record) {

@@ -59,6 +59,7 @@ class Reader {
  private:
   void seek();
   bool next_block();
+  void join_restart(Scn scn);
   std::optional<Item> take(const Record& record);
   uint32_t unfinished_load(const Record& record) const;
   std::optional<Item> take_load(const Load& load);

@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/checksum.hpp"
+#include "base/copied_file.hpp"
 #include "change/table_json.hpp"
 
 namespace adit::trail {
@@ -30,12 +31,14 @@ std::optional<Progress> read_progress(const Path& path) {
     return Progress{{cursor.get<uint32_t>(), cursor.get<uint64_t>()},
                     cursor.get<int64_t>(),
                     {cursor.get<uint32_t>(), cursor.get<int64_t>(), ""},
-                    cursor.get<uint32_t>()};
+                    cursor.get<uint32_t>(),
+                    cursor.done() ? 0 : cursor.get<uint64_t>()};
   }
   return std::nullopt;
 }
 
-ProgressFile::ProgressFile(const Path& path) : file_(open_with_folder(path)) {}
+ProgressFile::ProgressFile(const Path& path)
+    : dated_second_(written_second(path)), file_(open_with_folder(path)) {}
 
 void ProgressFile::write(const Progress& progress) {
   if (progress == written_) return;
@@ -47,10 +50,18 @@ void ProgressFile::write(const Progress& progress) {
   put(bytes, progress.source.epoch);
   put(bytes, progress.source.log);
   put(bytes, progress.awaited_load);
+  if (progress.revision != 0) put(bytes, progress.revision);
   put(bytes, checksum(bytes));
   file_.write_at(0, bytes);
-  if (!written_) file_.truncate(bytes.size());
+  if (!written_ || progress.revision < written_->revision) file_.truncate(bytes.size());
   written_ = progress;
+  dated_ = false;
+}
+
+void ProgressFile::date_anew() {
+  if (std::exchange(dated_, true)) return;
+  date_after(file_.path(), std::max(dated_second_, written_second(file_.path())));
+  dated_second_ = written_second(file_.path());
 }
 
 }  // namespace adit::trail

@@ -28,6 +28,8 @@ struct Progress {
   SourcePosition source;
   /// The load stream that a reader has had to stop before; 0 if none.
   uint32_t awaited_load = 0;
+  /// Mine's only: the revision of the registry that goes with the trail up to here; 0 if it is not known.
+  uint64_t revision = 0;
 
   bool operator==(const Progress&) const = default;
 };
@@ -46,8 +48,12 @@ class ProgressFile {
   explicit ProgressFile(const Path& path);
 
   void write(const Progress& progress);
+  /// Makes a tool that goes by size and second see that the file has changed since this was last called.
+  void date_anew();
 
  private:
+  int64_t dated_second_;
+  bool dated_ = true;
   File file_;
   std::optional<Progress> written_;
 };

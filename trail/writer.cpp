@@ -6,16 +6,12 @@
 #include "trail/block.hpp"
 
 namespace adit::trail {
-namespace {
 
-/// Lets a quiet pipeline's last rows be deleted too.
-constexpr std::chrono::hours file_age{1};
-
-}  // namespace
-
-Writer::Writer(Folder folder, uint64_t file_size)
+Writer::Writer(Folder folder, uint64_t file_size, Milliseconds file_age)
     : folder_(std::move(folder)),
       file_size_(file_size),
+      file_age_(file_age),
+      revision_(known_progress(folder_.mine_status()).revision),
       tail_(find_tail(folder_)),
       durable_(tail_.progress()),
       status_(folder_.mine_status()),
@@ -24,7 +20,7 @@ Writer::Writer(Folder folder, uint64_t file_size)
   // A killed writer's last blocks, or the name of its last file, may be in the page cache only.
   File::open_to_write(folder_.file(tail_.place.file)).sync();
   sync_folder(folder_.stream());
-  status_.write(durable_);
+  publish();
 }
 
 const Table* Writer::table(TableId id) const {
@@ -72,7 +68,9 @@ void Writer::add(const Load& load) {
   settle();
 }
 
-void Writer::restart_above(Scn scn) {
+void Writer::restart_above(Scn scn, uint32_t number) {
+  folder_.mark_first(number);
+  tail_.place.file = number - 1;
   tail_.commit_scn = scn;
   open_file(true);
   sync();
@@ -87,12 +85,19 @@ void Writer::checkpoint(SourcePosition position) {
 
 void Writer::sync() {
   if (settled_size_ > 0) write_block(settled_size_, true);
+  if (datings_.due()) status_.date_anew();
   if (!has_unsynced()) return;
   failpoint("trail_written");
   file_->sync();
   failpoint("trail_synced");
   durable_ = tail_.progress();
-  status_.write(durable_);
+  publish();
+}
+
+void Writer::publish() {
+  Progress progress = durable_;
+  progress.revision = revision_;
+  status_.write(progress);
 }
 
 void Writer::end_file() {
@@ -111,7 +116,8 @@ void Writer::open_file(bool restart) {
   seal_block(content.data() + start.offset, content.size() - start.offset, start, true);
 
   make_folders(folder_.stream());
-  if (tail_.place.file != 0) File::open_to_write(folder_.file(tail_.place.file)).truncate(tail_.place.offset);
+  if (tail_.place.offset != 0)
+    File::open_to_write(folder_.file(tail_.place.file)).truncate(tail_.place.offset);
   replace_file(folder_.file(start.file), content);
   failpoint("trail_file_made");
   file_ = File::open_to_write(folder_.file(start.file));
@@ -123,7 +129,7 @@ void Writer::open_file(bool restart) {
 
 void Writer::settle() {
   settled_size_ = buffer_.size();
-  if (offset_ + settled_size_ < full_at_ && Clock::now() - opened_ < file_age) return write_if_full();
+  if (offset_ + settled_size_ < full_at_ && !is_old()) return write_if_full();
   end_file();
 }
 

@@ -18,7 +18,10 @@ class Writer {
  public:
   /// Takes up the trail at its last whole transaction. It changes no trail file until it is first
   /// given something, which leaves the caller time to check that position against the source.
-  Writer(Folder folder, uint64_t file_size);
+  Writer(Folder folder, uint64_t file_size, Milliseconds file_age = std::chrono::hours(1));
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() { status_.date_anew(); }
 
   const Folder& folder() const { return folder_; }
   /// After the last commit or checkpoint, durable or not.
@@ -46,8 +49,11 @@ class Writer {
   void commit(SourcePosition position);
   /// Gives a load its place, between transactions. Its commit SCN must be above the one before.
   void add(const Load& load);
-  /// Begins an empty trail again, above `scn`. Readers at or below it may join here.
-  void restart_above(Scn scn);
+  /// Begins an empty trail again, above `scn`, with the file of that number. Readers at or below it may join
+  /// here.
+  void restart_above(Scn scn, uint32_t number = 1);
+  /// What is synced from now on goes with this revision of the registry, or a later one.
+  void set_revision(uint64_t revision) { revision_ = revision; }
   /// Records, between transactions, that the source has nothing for the trail before `position`.
   void checkpoint(SourcePosition position);
 
@@ -58,16 +64,21 @@ class Writer {
 
  private:
   void open_file(bool restart = false);
+  void publish();
+  bool is_old() const { return Clock::now() - opened_ >= file_age_; }
   void settle();
   void write_if_full();
   void write_block(size_t size, bool settled);
 
   Folder folder_;
   uint64_t file_size_;
+  Milliseconds file_age_;
+  uint64_t revision_;
   /// Its place is the end of the last settled block that has been written.
   Tail tail_;
   Progress durable_;
   ProgressFile status_;
+  Interval datings_{Milliseconds(1000)};
 
   std::optional<File> file_;
   uint64_t offset_ = 0;

@@ -2,6 +2,8 @@
 
 #include <openssl/crypto.h>
 
+#include "console/web/trail_routes.hpp"
+
 namespace adit::web {
 
 Settings Site::settings() const {
@@ -32,7 +34,9 @@ bool Site::is_token(std::string_view text) const {
 std::vector<Route> all_routes(const Site& site) {
   using Family = std::vector<Route> (*)(const Site&);
   std::vector<Route> all;
-  for (const Family family : std::initializer_list<Family>{}) {
+  for (const Family family : std::initializer_list<Family>{
+           trail_routes,
+       }) {
     for (Route& route : family(site)) all.push_back(std::move(route));
   }
   return all;

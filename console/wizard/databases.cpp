@@ -48,27 +48,37 @@ void show_findings(const Interview& interview, const Findings& findings) {
 }
 
 void ask_source(Interview& interview, Draft& draft) {
-  interview.ask("Source database", "", [&](const std::string& answer) {
+  bool is_far = false;
+  interview.ask("Source database, or remote", "", [&](const std::string& answer) {
+    if (is_far = same_ignoring_case(answer, "remote"); is_far) return;
     take_url(interview, draft, "MINE_DATABASE", answer,
              [](const DatabaseUrl& url) { open_source(url)->list({}); });
   });
+  if (is_far) return ask_origin(interview, draft);
   Findings findings;
   check_source_of(draft.config(), {}, std::nullopt, findings);
   show_findings(interview, findings);
 }
 
 /// False if there is none.
-bool ask_target(Interview& interview, Draft& draft, int number) {
+bool ask_target(Interview& interview, Draft& draft, int number, bool may_be_far) {
   const std::string key = setting_key(number == 1 ? "" : fmt::format("APPLY{}", number), "APPLY_DATABASE");
-  interview.ask(number == 1 ? "Target database, or none" : "Another target database",
+  bool is_far = false;
+  interview.ask(number > 1   ? "Another target database"
+                : may_be_far ? "Target database, remote, or none"
+                             : "Target database",
                 number == 1 ? "sqlite:stage.db" : "none", [&](const std::string& answer) {
-                  if (is_none(answer)) return;
+                  if (is_none(answer) && number == 1 && !may_be_far)
+                    throw refusal("without a target, the changes would go nowhere", "name a database");
+                  is_far = may_be_far && number == 1 && same_ignoring_case(answer, "remote");
+                  if (is_far || is_none(answer)) return;
                   take_url(interview, draft, key, answer, [&](const DatabaseUrl& url) {
                     Findings findings;
                     check_target(url, {"target"}, findings);
                     show_findings(interview, findings);
                   });
                 });
+  if (is_far) ask_far_side(interview, draft);
   return draft.settings.contains(key);
 }
 
@@ -91,11 +101,12 @@ void ask_csv_folder(Interview& interview, Draft& draft, bool needed) {
 void ask_databases(Interview& interview, Draft& draft) {
   interview.say(
       "A database is sqlite:PATH or postgresql://user@host:port/database. Leave a password out: it is\n"
-      "asked for if the server wants one.");
+      "asked for if the server wants one. For a side that another machine serves, answer remote.");
   ask_source(interview, draft);
   int targets = 0;
-  while (ask_target(interview, draft, targets + 1)) ++targets;
-  ask_csv_folder(interview, draft, targets == 0);
+  const bool has_source = draft.settings.contains("MINE_DATABASE");
+  while (ask_target(interview, draft, targets + 1, has_source)) ++targets;
+  if (has_source) ask_csv_folder(interview, draft, targets == 0 && draft.far_settings.empty());
 }
 
 }  // namespace adit::wizard

@@ -19,9 +19,8 @@ std::string Draft::text(bool masked) const {
   std::vector<std::string> source;
   std::vector<std::string> outputs;
   for (const auto& [key, value] : settings) {
-    const bool hidden = masked && key.ends_with("_DATABASE");
-    (key == "MINE_DATABASE" ? source : outputs)
-        .push_back(text_of(Assignment{key, hidden ? mask_secrets(value) : value}));
+    (key == "MINE_DATABASE" || key == "APPLY_FROM" ? source : outputs)
+        .push_back(text_of(Assignment{key, masked ? masked_value(key, value) : value}));
   }
   std::vector<std::string> selections;
   for (const auto& [name, renamed] : chosen) {

@@ -13,6 +13,10 @@ struct Draft {
   Path path;
   /// By key.
   std::map<std::string, std::string> settings;
+  /// Where apply runs on another machine: the settings of that side's DDC file, by key.
+  std::map<std::string, std::string> far_settings;
+  /// By which that side reaches this machine over HTTPS; empty if it reads a folder.
+  std::string far_host;
   /// Options of every PREPARE line.
   bool load = false;
   bool no_ddl = false;

@@ -53,10 +53,15 @@ class Wizard {
     ask_file();
     interview_.say("\nStep 1 of 4: databases");
     ask_databases(interview_, draft_);
-    interview_.say("\nStep 2 of 4: from source to target");
-    ask_pair();
-    interview_.say("\nStep 3 of 4: tables");
-    ask_tables(interview_, draft_);
+    if (only_applies()) {
+      interview_.say(
+          "\nSteps 2 and 3 are for mine's machine: the tables and their rules come with the trail.");
+    } else {
+      interview_.say("\nStep 2 of 4: from source to target");
+      ask_pair();
+      interview_.say("\nStep 3 of 4: tables");
+      ask_tables(interview_, draft_);
+    }
     interview_.say(fmt::format("\nStep 4 of 4: summary\n\n{}", draft_.text(true)));
     session_.report().put("ddc_file", nullptr);
     session_.report().put("started", false);
@@ -67,6 +72,8 @@ class Wizard {
   }
 
  private:
+  bool only_applies() const { return draft_.settings.contains("APPLY_FROM"); }
+
   void ask_file() {
     interview_.ask(
         "DDC file to write", shown_path(free_name(session_.ddc_file())), [&](const std::string& answer) {
@@ -109,6 +116,7 @@ class Wizard {
     session_.report().put("ddc_file", path.string());
     if (path != session_.ddc_file()) log::info("This console now works on that file.");
     session_.use(path);
+    if (!draft_.far_settings.empty()) write_far_file();
 
     const Path steps = free_name(path.parent_path() / (path.stem().string() + "-next-steps.txt"));
     replace_file(steps, next_steps());
@@ -118,10 +126,56 @@ class Wizard {
                                    free_name(path.parent_path() / "APPLY.sql").filename().string()));
   }
 
+  void write_far_file() {
+    const std::string& host = draft_.far_host;
+    const bool over_https = !host.empty();
+    const std::string stem = draft_.path.stem();
+    far_file_ = free_name(draft_.path.parent_path() / (stem + "-apply.ddc"));
+    std::map<std::string, std::string> lines = draft_.far_settings;
+    if (over_https) {
+      for (const char* ending : {".crt", ".key"}) {
+        const Path old = draft_.path.parent_path() / (stem + ending);
+        if (std::filesystem::exists(old)) rename_file(old, free_name(old.string() + ".old"));
+      }
+      session_.perform("CREATE CERTIFICATE FOR " + host);
+      for (const char* key : {"NETWORK_CERTIFICATE", "NETWORK_TOKEN"})
+        lines[key] = session_.config().settings.text(key);
+    }
+    std::string text =
+        "# The other machine's side of an Adit pipeline. Tables and their rules come with the trail.\n";
+    for (const auto& [key, value] : lines) text.append(text_of(Assignment{key, value})).append("\n");
+    replace_file(far_file_, text, true);
+    session_.report().put("apply_ddc_file", far_file_.string());
+    log::info(fmt::format("Wrote {}, for the other machine.", shown_path(far_file_)));
+  }
+
+  std::string steps_on_far_machine() const {
+    const std::string name = shell_word(far_file_.filename());
+    const std::string copying =
+        draft_.far_host.empty()
+            ? fmt::format(
+                  "Copy {0} to the other machine. Mount this side's trail there as\n{1}, or keep copying it "
+                  "there, "
+                  "and its t_status back. The trail is\n{2}/trail.",
+                  name, draft_.far_settings.at("APPLY_FROM"), session_.config().settings.data_dir().string())
+            : fmt::format("Copy {}, which holds the token, and {} into one folder of the other machine.",
+                          name, shell_word(draft_.path.stem().string() + ".crt"));
+    return fmt::format(
+        "\n{0}\nThen, there:\n\n  adit --ddcfile {1} HEALTHCHECK\n  adit --ddcfile {1} --daemon START "
+        "APPLY\n",
+        copying, name);
+  }
+
   std::string next_steps() const {
     const std::string name = draft_.path.filename();
     const std::string adit = name == "adit.ddc" ? "adit" : "adit --ddcfile " + shell_word(name);
     std::string text = fmt::format("Next steps, in {}\n\n", draft_.path.parent_path().string());
+    if (only_applies()) {
+      return text +
+             fmt::format(
+                 "  {0} HEALTHCHECK\n  {0} --daemon START APPLY\n  {0} LIST STATUS\n  {0} SHUTDOWN APPLY\n",
+                 adit);
+    }
     for (const auto& [command, purpose] :
          {std::pair{"HEALTHCHECK", "checks settings and rights, and later the running pipeline"},
           {"--daemon START ALL", "makes the source ready, and keeps its changes flowing"},
@@ -130,7 +184,8 @@ class Wizard {
           {"SHUTDOWN ALL", "stops; the source keeps its log for Adit meanwhile"},
           {"UNPREPARE ALL", "removes all that Adit installed on the source"}})
       text += fmt::format("  {} {:<19} # {}\n", adit, command, purpose);
-    return text + "\nChanges are captured from the first START or SYNC on.\n";
+    return text + "\nChanges are captured from the first START or SYNC on.\n" +
+           (far_file_.empty() ? "" : steps_on_far_machine());
   }
 
   void offer_start() {
@@ -143,7 +198,11 @@ class Wizard {
                   "mend that, then follow the next steps");
     }
     if (ddl_ == "run") session_.perform("DDL CREATE RUN ALL");
-    if (!interview_.confirm("Make the source ready, and start mine and apply in the background?", true))
+    if (!interview_.confirm(only_applies() ? "Start apply in the background?"
+                            : far_file_.empty()
+                                ? "Make the source ready, and start mine and apply in the background?"
+                                : "Make the source ready, and start mine in the background?",
+                            true))
       return;
     const bool background = session_.background();
     session_.set_background(true);
@@ -156,6 +215,7 @@ class Wizard {
   Interview interview_;
   Draft draft_;
   std::string ddl_;
+  Path far_file_;
 };
 
 }  // namespace

@@ -18,6 +18,8 @@ constexpr const char* name_if_unchanged = R"(
       AND (pg_identify_object_as_address('pg_class'::regclass, c.oid, a.attnum)).object_names[3]
           IS DISTINCT FROM a.attname::text) END)";
 
+constexpr const char* before_copying = "SET lock_timeout = 1000; SAVEPOINT unlocked";
+
 /// Every value in binary; a type whose binary form Adit does not read is first printed as text.
 std::string select_list(const Table& table) {
   std::vector<std::string> values;
@@ -44,7 +46,27 @@ class SlotSnapshot : public Snapshot {
     log_ = parse_lsn(PQgetvalue(created.get(), 0, 1));
     // The transaction keeps the snapshot; the slot would only keep log.
     connection_.run("DROP_REPLICATION_SLOT " + slot, PGRES_COMMAND_OK);
-    connection_.run("SET lock_timeout = 1000; SAVEPOINT unlocked", PGRES_COMMAND_OK);
+    connection_.run(before_copying, PGRES_COMMAND_OK);
+  }
+
+  /// A twin of `first`, which has exported its snapshot under that name.
+  SlotSnapshot(const SlotSnapshot& first, const std::string& exported)
+      : catalog_(first.catalog_),
+        types_(first.types_),
+        connection_(catalog_.url()),
+        backend_(connection_.backend()),
+        log_(first.log_) {
+    connection_.run("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ", PGRES_COMMAND_OK);
+    connection_.run("SET TRANSACTION SNAPSHOT " + enquote(exported, '\''), PGRES_COMMAND_OK);
+    connection_.run(before_copying, PGRES_COMMAND_OK);
+  }
+
+  std::unique_ptr<Snapshot> twin() override {
+    // A subtransaction cannot export one.
+    connection_.run("RELEASE unlocked", PGRES_COMMAND_OK);
+    const std::string exported = connection_.value("SELECT pg_export_snapshot()");
+    connection_.run(before_copying, PGRES_COMMAND_OK);
+    return std::make_unique<SlotSnapshot>(*this, exported);
   }
 
   int64_t log() const override { return log_; }
