@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "tests/support/files.hpp"
 
@@ -34,8 +35,7 @@ CyfileField next_cyfile_field(std::string_view text, size_t& at) {
 
 std::uint64_t little_endian(std::string_view bytes) {
   std::uint64_t value = 0;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
-    value = value * 256 + static_cast<unsigned char>(*byte);
+  for (size_t at = bytes.size(); at-- > 0;) value = value * 256 + static_cast<unsigned char>(bytes[at]);
   return value;
 }
 
