@@ -28,7 +28,7 @@ include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 
 # Each folder uses only those before it.
-foreach(folder schemas base change config screen trail channel ddlgen publish mine apply console)
+foreach(folder schemas base change config screen trail channel ddlgen publish subscriber mine apply console)
   add_subdirectory(${folder})
 endforeach()
 
@@ -36,6 +36,9 @@ include(console/web/page.cmake)
 
 add_executable(adit_bench_probe EXCLUDE_FROM_ALL tests/bench/probe.cpp)
 target_link_libraries(adit_bench_probe PRIVATE adit_base)
+
+add_executable(adit_bench_nats_loop EXCLUDE_FROM_ALL tests/bench/nats_loop.cpp)
+target_link_libraries(adit_bench_nats_loop PRIVATE adit_base)
 
 add_subdirectory(packaging)
 

@@ -11,6 +11,7 @@ adit_library(console
           certificate_commands.cpp web/access.cpp web/certificate.cpp web/listener.cpp web/route.cpp
           cyfile/command.cpp cyfile/conf.cpp cyfile/group.cpp cyfile/login.cpp cyfile/options.cpp
           cyfile/reports.cpp cyfile/scanner.cpp
+          message_status.cpp publish_commands.cpp subscribe_commands.cpp
   PUBLIC adit_mine adit_apply
   PRIVATE PkgConfig::edit PkgConfig::httplib OpenSSL::SSL PkgConfig::sodium)
 

@@ -51,6 +51,8 @@ std::vector<Command> table_commands();
 std::vector<Command> rule_commands();
 std::vector<Command> reload_commands();
 std::vector<Command> ddl_commands();
+std::vector<Command> publish_commands();
+std::vector<Command> subscribe_commands();
 std::vector<Command> process_commands();
 std::vector<Command> status_commands();
 std::vector<Command> progress_commands();

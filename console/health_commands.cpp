@@ -7,6 +7,7 @@
 #include "console/commands.hpp"
 #include "console/far_side.hpp"
 #include "console/health.hpp"
+#include "console/message_status.hpp"
 #include "console/session.hpp"
 
 namespace adit {
@@ -46,8 +47,9 @@ void check_ddc_file(const DdcFile& ddc, Findings& findings) {
     findings.warn("configuration", "no table is prepared", "run PREPARE or SETUP WIZARD");
   if (!settings.has("MINE_LISTEN_INTERFACE") &&
       trail::Folder(settings.data_dir(), "").known_readers().empty() && settings.applies().empty() &&
-      !settings.has("CSV_DIR"))
-    findings.warn("configuration", "nothing reads the trail", "set APPLY_DATABASE or CSV_DIR");
+      !settings.has("CSV_DIR") && config.publications.empty())
+    findings.warn("configuration", "nothing reads the trail",
+                  "set APPLY_DATABASE or CSV_DIR, or run PUBLISH or SUBSCRIBE");
   for (const size_t line : ddc.idle_lines())
     findings.warn("configuration", fmt::format("line {} has no effect in a DDC file", line), "remove it");
   if (ddc.has_password() &&
@@ -77,6 +79,7 @@ Findings examine(const Session& session) {
         registry.source.empty() ? std::nullopt : check_pipeline(settings, registry, findings);
     const Registry planned = check_source_of(config, registry, mined, findings);
     for (const std::string& apply : settings.applies()) check_target_of(settings, apply, planned, findings);
+    check_messages(config, registry, findings);
     check_disks(settings, findings);
 
     // The identity is in the SQL that an administrator is asked to run, so it must last from here.

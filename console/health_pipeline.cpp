@@ -7,9 +7,11 @@
 #include "channel/far_readers.hpp"
 #include "console/control.hpp"
 #include "console/health.hpp"
+#include "console/message_status.hpp"
 #include "console/process.hpp"
 #include "console/status.hpp"
 #include "mine/mine.hpp"
+#include "publish/bookmark.hpp"
 #include "trail/recovery.hpp"
 
 namespace adit {
@@ -118,7 +120,8 @@ void check_trail(const Settings& settings, const trail::Folder& folder, Findings
   }
   const std::vector<std::string> readers = trail_readers(settings);
   for (const std::string& reader : folder.known_readers()) {
-    if (std::ranges::count(readers, reader) > 0 || channel::is_far_reader(reader)) continue;
+    if (std::ranges::count(readers, reader) > 0 || channel::is_far_reader(reader) || reads_messages(reader))
+      continue;
     findings.warn("trail", fmt::format("it is kept for {}, which is no longer set", reader),
                   "if that is gone for good, run FORGET READER " + reader);
   }
@@ -161,7 +164,8 @@ void check_disks(const Settings& settings, Findings& findings) {
 void check_processes(const Settings& settings, const Registry& registry,
                      const std::vector<ProcessStatus>& statuses, Findings& findings) {
   ProcessCheck processes(settings, registry, findings);
-  for (const ProcessStatus& status : statuses) processes.check(status);
+  for (const ProcessStatus& status : statuses)
+    reads_messages(status.name) ? check_message_reader(settings, status, findings) : processes.check(status);
 }
 
 std::optional<int64_t> check_pipeline(const Settings& settings, const Registry& registry,

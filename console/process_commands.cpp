@@ -160,9 +160,10 @@ std::vector<Command> process_commands() {
           {"SYNC", "[MINE | APPLY]",
            "Brings everything up to date, then returns. It runs mine and every apply side by side until all "
            "that had committed when it began is in "
-           "every target and CSV file. If they are running already, it waits for them, and fails if one is "
+           "every target, CSV file and queue. If they are running already, it waits for them, and fails if "
+           "one is "
            "paused. `MINE` stops at the "
-           "trail and the CSV files; `APPLY` only "
+           "trail, the CSV files and the queues; `APPLY` only "
            "applies what the trail has.",
            [](Words& words) -> Action {
              return {[which = words.done() ? "" : words.choose({"MINE", "APPLY"})](Session& session) {
@@ -172,7 +173,8 @@ std::vector<Command> process_commands() {
           {"WAIT", "[seconds]",
            "Waits until the running processes have caught up. That is, until all that had committed when it "
            "began is in every "
-           "target and CSV file. It starts nothing. The exit status is 3 once the seconds have passed, and 1 "
+           "target, CSV file and queue. It starts nothing. The exit status is 3 once the seconds have "
+           "passed, and 1 "
            "if it would "
            "have to wait for a process that is paused or stopped.",
            parse_wait}};

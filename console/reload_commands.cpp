@@ -8,6 +8,7 @@
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/sync.hpp"
+#include "publish/bookmark.hpp"
 #include "publish/csv_publisher.hpp"
 #include "trail/writer.hpp"
 
@@ -38,7 +39,7 @@ Scn highest_scn(const Settings& settings, const trail::Folder& folder) {
   }
   for (const channel::FarReader& reader : channel::far_readers(folder))
     highest = std::max(highest, reader.progress.commit_scn);
-  return highest;
+  return std::max(highest, highest_message_scn(settings));
 }
 
 /// Above every number that the old trail has had, also if that was lost, so that no copy can mix the two.
@@ -71,6 +72,12 @@ void reload_all(Session& session) {
   }
 
   std::vector<std::string> readers = trail_readers(settings);
+  for (const std::string& reader : message_readers(settings)) {
+    readers.push_back(reader);
+    if (trail::known_progress(folder.reader_status(reader)).commit_scn <
+        trail::known_progress(folder.mine_status()).commit_scn)
+      log::warn(reader + " has not had every change so far, and goes on from the reload without them");
+  }
   for (const channel::FarReader& reader : channel::far_readers(folder)) {
     readers.push_back(reader.name);
     if (reader.progress.commit_scn >= trail::known_progress(folder.mine_status()).commit_scn) continue;

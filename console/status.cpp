@@ -10,6 +10,7 @@
 #include "change/calendar.hpp"
 #include "console/control.hpp"
 #include "console/far_side.hpp"
+#include "console/message_status.hpp"
 #include "console/process.hpp"
 #include "trail/backlog.hpp"
 #include "trail/load.hpp"
@@ -124,6 +125,8 @@ std::vector<ProcessStatus> process_statuses(const Settings& settings, const trai
   for (const std::string& name : known_processes(settings))
     statuses.push_back(status_of(settings, folder, name));
   for (ProcessStatus& status : statuses_of_far_readers(settings, folder))
+    statuses.push_back(std::move(status));
+  for (ProcessStatus& status : message_statuses(settings, folder, statuses.front()))
     statuses.push_back(std::move(status));
   return statuses;
 }

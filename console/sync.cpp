@@ -11,6 +11,7 @@
 #include "channel/far_readers.hpp"
 #include "channel/link.hpp"
 #include "console/far_side.hpp"
+#include "console/message_status.hpp"
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/status.hpp"
@@ -23,6 +24,7 @@ namespace adit {
 namespace {
 
 constexpr Milliseconds tick{5};
+constexpr Milliseconds broker_patience{30'000};
 
 class Sync {
  public:
@@ -48,6 +50,7 @@ class Sync {
     const trail::Progress end = trail::known_progress(folder_.mine_status());
     for (const std::string& name : applies_) wait_for_apply(name, end.place);
     if (request_.mine && !mine_ && settings_.has("CSV_DIR")) wait_for_csv(end.place);
+    if (request_.mine && !mine_) wait_for_queues(end.place);
     if (request_.applies) {
       for (const channel::FarReader& reader : channel::far_readers(folder_))
         wait_for_far_reader(reader.name, end);
@@ -266,6 +269,19 @@ class Sync {
     }
   }
 
+  void wait_for_queues(const trail::Place& end) {
+    const auto rest_while_mine_works = [this](const std::string& name) {
+      if (!running_process(settings_, mine_process) && !request_.only_waits)
+        throw Error(Fault::Process, "mine has ended before its messages were published", "run SYNC");
+      if (check_due() && gives_up(obstacle(mine_process))) return false;
+      rest(name);
+      return true;
+    };
+    const std::optional<Milliseconds> patience =
+        request_.only_waits ? std::nullopt : std::optional(broker_patience);
+    gives_up(wait_for_brokers(session_.config(), folder_, end, patience, rest_while_mine_works));
+  }
+
   std::optional<Error> obstacle_of_csv() const {
     const ProcessState state = ask_process(settings_, mine_process).value_or(ProcessState{});
     if (state.phase != ProcessState::Phase::Working || state.behind ||
@@ -320,8 +336,8 @@ void prepare_for_mine(const Session& session) {
   const DdcFile ddc = session.ddc();
   for (const size_t line : ddc.idle_lines()) {
     log::warn(
-        fmt::format("{}, line {}: only SET, PREPARE, UNPREPARE, CDCAUDIT, FILTER, EXCLUDE and INCLUDE have "
-                    "an effect in a DDC file",
+        fmt::format("{}, line {}: only SET, PREPARE, UNPREPARE, CDCAUDIT, FILTER, EXCLUDE, INCLUDE and "
+                    "PUBLISH have an effect in a DDC file",
                     settings.ddc_file().string(), line));
   }
   if (registry_file.exists() || !session.config().selections.empty()) {

@@ -12,6 +12,7 @@
 #include "console/session.hpp"
 #include "console/trail_dump.hpp"
 #include "mine/mine.hpp"
+#include "publish/bookmark.hpp"
 #include "trail/load.hpp"
 
 namespace adit {
@@ -122,6 +123,11 @@ void forget_reader(Session& session, const std::string& typed_name) {
                 suggestion(typed_name, known) + "LIST TRAIL lists the readers");
   }
   const std::string& name = *found;
+  if (reads_messages(name)) {
+    throw Error(Fault::BadSetting, name + " has a position of its own, which has to go too",
+                is_subscriber(name) ? "run UNSUBSCRIBE " + name.substr(name.find('.') + 1)
+                                    : "run UNPUBLISH ALL FROM " + name);
+  }
   const std::vector<std::string> set = trail_readers(settings);
   if (std::ranges::count(set, name) > 0)
     throw Error(Fault::BadSetting, name + " is still in the DDC file", "take it out there first");

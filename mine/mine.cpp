@@ -10,7 +10,9 @@
 #include "channel/link.hpp"
 #include "mine/capture.hpp"
 #include "mine/loader.hpp"
+#include "publish/bookmark.hpp"
 #include "publish/csv_publisher.hpp"
+#include "publish/publishers.hpp"
 
 namespace adit {
 namespace {
@@ -57,15 +59,21 @@ class Mine {
     sync_folder(settings_.data_dir());  // The registry may have been saved by a process that was killed.
     folder_.expect(readers_);
     for (const std::string& reader : folder_.known_readers()) {
-      if (std::ranges::count(readers_, reader) > 0 || channel::is_far_reader(reader)) continue;
+      if (std::ranges::count(readers_, reader) > 0 || channel::is_far_reader(reader) ||
+          reads_messages(reader))
+        continue;
       log::warn(fmt::format(
           "the trail is kept for {}, which is no longer set; if it is gone for good, run FORGET READER {}",
           reader, reader));
     }
+    Publishers publishers(settings_, job_.load_config, job_.supervision.patience);
     run_with_retries(job_.supervision, [this](const std::function<void()>& connected) {
       while (!stop_requested() && !read_log(connected)) wait_for_room();
     });
     if (csv_) csv_->finish();
+    const std::optional<Error> failure = publishers.finish();
+    if (failure && job_.until != MineJob::Until::Drained) throw Error(*failure);
+    if (failure) log::warn("not every change has been published: " + failure->cause());
   }
 
  private:

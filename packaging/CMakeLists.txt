@@ -8,7 +8,7 @@ install(FILES adit@.service DESTINATION lib/systemd/system)
 add_custom_command(OUTPUT adit.1.gz DEPENDS adit
   COMMAND adit --man-page >adit.1
   COMMAND gzip --best --no-name --force adit.1)
-add_custom_target(manual ALL DEPENDS adit.1.gz)
+add_custom_target(manual ALL DEPENDS adit.1.gz adit_subscriber)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/adit.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 set(CPACK_GENERATOR DEB)

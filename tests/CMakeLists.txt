@@ -12,7 +12,7 @@ cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH source_folder)
 target_include_directories(adit_test_support PUBLIC ${source_folder})
 target_link_libraries(adit_test_support
   PUBLIC doctest::doctest fmt::fmt Threads::Threads
-  PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3 PkgConfig::nats PkgConfig::httplib nlohmann_json::nlohmann_json)
+  PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3 PkgConfig::nats PkgConfig::kafka PkgConfig::httplib nlohmann_json::nlohmann_json)
 set_property(SOURCE support/locations.cpp PROPERTY COMPILE_DEFINITIONS
   ADIT_PROGRAM="$<TARGET_FILE:adit>" ADIT_SOURCE_FOLDER="${source_folder}")
 
@@ -40,7 +40,7 @@ adit_tests(adit_unit_tests base change config screen trail channel ddlgen publis
 target_link_libraries(adit_unit_tests PRIVATE adit_console rapidcheck)
 
 adit_tests(adit_end_to_end_tests end_to_end)
-add_dependencies(adit_end_to_end_tests adit)
+add_dependencies(adit_end_to_end_tests adit adit_example_consumer adit_example_subscriber)
 
 include(faults/faults.cmake OPTIONAL)
 include(fuzz/fuzz.cmake OPTIONAL)
