@@ -95,6 +95,24 @@ void describe_columns(Report& report, const Table& table) {
   }
 }
 
+void describe_queues(Report& report, const Config& config, const NameIndex& names, const Table& table) {
+  report.put("queues", Json::array());
+  for (const Publication& publication : config.publications) {
+    if (names.find(publication.subject) != table.prepared_as) continue;
+    Json columns = Json::array();
+    for (const Name& name : publication.columns) {
+      const Column* column = find_named_column(table, name);
+      columns.push_back(column != nullptr ? typed({"", column->name}) : spelled(name));
+    }
+    report.row("queues",
+               {{"url", publication.url.shown},
+                {"format", publication.format},
+                {"delimiter", replace_all(publication.delimiter, "\t", "\\t")},
+                {"columns", columns}},
+               publication.command(typed_value(publication.url.shown)));
+  }
+}
+
 void describe_table(Session& session, Subject subject) {
   const Config config = session.config();
   SourceView view(config);
@@ -121,6 +139,7 @@ void describe_table(Session& session, Subject subject) {
     if (value != defaults[keyword])
       report.print(text_of(AuditRule{subject, keyword, value.get<std::string>()}) + "\n");
   }
+  describe_queues(report, config, view.names, table);
   report.put("schema", name.schema);
   report.put("table", name.table);
   report.put("typed", typed(name));
@@ -239,20 +258,16 @@ void list_retained(Session& session) {
 Directive parse_mapping_line(const std::string& line) {
   if (line.find_first_of("\r\n") != std::string::npos)
     throw Error(Fault::Syntax, "a command has a line break", "give each command by itself");
+  const std::vector<std::string> allowed = {
+      "PREPARE TABLE",  "UNPREPARE TABLE", "CDCAUDIT TABLE", "FILTER TABLE",  "EXCLUDE COLUMN",
+      "INCLUDE COLUMN", "EXCLUDE TABLE",   "INCLUDE TABLE",  "PUBLISH TABLE", "UNPUBLISH TABLE"};
+  Words start(line);
+  std::string name = upper(start.raw("a command"));
+  name += " " + upper(start.peek());
+  if (std::ranges::count(allowed, name) == 0)
+    throw Error(Fault::Syntax, "a command is not one that maps a table", "use " + join(allowed, ", "));
   Words words(line);
-  const std::vector<std::string> allowed = {"PREPARE", "UNPREPARE", "CDCAUDIT",
-                                            "FILTER",  "EXCLUDE",   "INCLUDE"};
-  const Error refusal(Fault::Syntax, "a command is not one that maps a single table",
-                      "use " + join(allowed, ", ") + ", each for one table");
-  // Before it is parsed, since PREVIEW within PREVIEW could nest without end.
-  if (std::ranges::count(allowed, upper(words.peek())) == 0) throw Error(refusal);
-  Directive directive = parse_command(words).directive;
-  const auto is_for_a_table = [](const auto& rule) {
-    if constexpr (requires { rule.subject; }) return rule.subject.is_table();
-    return false;
-  };
-  if (!std::visit(is_for_a_table, directive)) throw Error(refusal);
-  return directive;
+  return parse_command(words).directive;
 }
 
 std::vector<Command> mapping_commands() {

@@ -52,7 +52,15 @@ MappingRequest mapping_in(const Request& request) {
     throw Error(Fault::Syntax, fmt::format("there are more than {} commands", most_mapping_lines),
                 "save them in several steps");
   }
-  for (const std::string& line : mapping.commands) parse_mapping_line(line);
+  for (const std::string& line : mapping.commands) {
+    const Directive directive = parse_mapping_line(line);
+    // Either could send mine's environment or files to a host that the asker has chosen.
+    const auto* publication = std::get_if<Publication>(&directive);
+    if (publication != nullptr && publication->url_text.find_first_of("?$") != std::string::npos) {
+      throw Error(Fault::BadUrl, "the page takes no queue's URL with options or ${NAME}",
+                  "run that PUBLISH command in the console");
+    }
+  }
   return mapping;
 }
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
+#include "channel/far_readers.hpp"
 #include "console/ddc_file.hpp"
 #include "console/health.hpp"
 #include "console/process.hpp"
+#include "publish/bookmark.hpp"
 #include "publish/csv_publisher.hpp"
 #include "trail/backlog.hpp"
 
@@ -24,6 +27,14 @@ std::string target_shown(const Settings& settings, const std::string& apply) {
   }
 }
 
+std::string queues_shown(const Config& config, const std::string& output) {
+  std::set<std::string> queues;
+  for (const Publication& publication : config.publications) {
+    if (output_name(publication.url) == output) queues.insert(publication.url.queue);
+  }
+  return join({queues.begin(), queues.end()}, ", ");
+}
+
 Part part_of(const Config& config, const trail::Folder& folder, ProcessStatus status) {
   const Settings& settings = config.settings;
   Part part{std::move(status), "reader"};
@@ -33,6 +44,13 @@ Part part_of(const Config& config, const trail::Folder& folder, ProcessStatus st
   } else if (name == csv_reader_name && settings.has("CSV_DIR")) {
     part.kind = "csv";
     part.destination = settings.folder("CSV_DIR");
+  } else if (channel::is_far_reader(name)) {
+    part.kind = "far";
+  } else if (is_subscriber(name)) {
+    part.kind = "subscriber";
+  } else if (reads_messages(name)) {
+    part.kind = "queue";
+    part.destination = queues_shown(config, name);
   } else if (std::ranges::count(settings.applies(), name) > 0) {
     part.kind = "apply";
     part.destination = target_shown(settings, name);
@@ -48,11 +66,14 @@ Part part_of(const Config& config, const trail::Folder& folder, ProcessStatus st
   return part;
 }
 
-/// Adds the readers that have only a position: the CSV writer, subscribers, and applies elsewhere.
-void add_other_readers(const trail::Folder& folder, std::vector<ProcessStatus>& statuses) {
+/// Adds the readers that have only a position: the CSV writer, which works whenever mine does, and any that
+/// is no longer set.
+void add_other_readers(const Settings& settings, const trail::Folder& folder,
+                       std::vector<ProcessStatus>& statuses) {
   for (const std::string& reader : folder.known_readers()) {
     if (std::ranges::count(statuses, reader, &ProcessStatus::name) > 0) continue;
     ProcessStatus& status = statuses.emplace_back(ProcessStatus{reader});
+    if (reader == csv_reader_name && settings.has("CSV_DIR")) status.state = statuses.front().state;
     status.progress = trail::known_progress(folder.reader_status(reader));
     const std::vector<trail::Waiting> next = trail::waiting_after(folder, status.progress, 1, false);
     status.lag = next.empty() ? Milliseconds(0) : age_of(next.front().transaction.commit_time);
@@ -101,7 +122,7 @@ std::shared_ptr<const Sample> Monitor::sample() {
     const trail::Folder folder = sample->folder();
     std::vector<ProcessStatus> statuses = process_statuses(settings, folder);
     check_processes(settings, *registry_, statuses, sample->findings);
-    add_other_readers(folder, statuses);
+    add_other_readers(settings, folder, statuses);
     for (ProcessStatus& status : statuses)
       sample->parts.push_back(part_of(*config_, folder, std::move(status)));
     const std::vector<uint32_t> files = folder.files();

@@ -14,9 +14,9 @@ namespace adit::web {
 
 /// Mine, or something that reads the trail.
 struct Part {
-  /// A reader that is no process of this machine has an empty state.
+  /// The state is empty where it is not known.
   ProcessStatus status;
-  /// "mine", "apply", "csv", "queue" or "reader".
+  /// "mine", "apply", "far", "csv", "queue", "subscriber", or for any other, "reader".
   std::string kind;
   /// Where it delivers, without secrets; empty if that is not known.
   std::string destination;

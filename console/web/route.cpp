@@ -34,9 +34,7 @@ bool Site::is_token(std::string_view text) const {
 std::vector<Route> all_routes(const Site& site) {
   using Family = std::vector<Route> (*)(const Site&);
   std::vector<Route> all;
-  for (const Family family : std::initializer_list<Family>{
-           trail_routes,
-       }) {
+  for (const Family family : std::initializer_list<Family>{page_routes, trail_routes}) {
     for (Route& route : family(site)) all.push_back(std::move(route));
   }
   return all;
