@@ -78,6 +78,8 @@ struct StageRules {
   std::string new_prefix = "NEW_";
   /// Column names by keyword, where they are not the default. An empty name removes the column.
   std::map<std::string, std::string> metadata_names;
+  /// How many SCNs each partition of the stage table covers; 0 for a table without partitions.
+  int64_t partition_span = 0;
 
   bool operator==(const StageRules&) const = default;
 

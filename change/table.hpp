@@ -62,6 +62,8 @@ struct Column {
   uint64_t source_type = 0;
   /// By the table's screening. Its cells are NULL in the trail, and no output has it.
   bool excluded = false;
+  /// The form of `backfill`, where a kind has several; otherwise Null.
+  Form backfill_form = Form::Null;
 
   bool operator==(const Column&) const = default;
 };

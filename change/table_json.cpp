@@ -41,7 +41,8 @@ json encode_rules(const StageRules& rules) {
           {"updates", image_names.at(static_cast<size_t>(rules.updates))},
           {"old_prefix", rules.old_prefix},
           {"new_prefix", rules.new_prefix},
-          {"metadata_names", rules.metadata_names}};
+          {"metadata_names", rules.metadata_names},
+          {"partition_span", rules.partition_span}};
 }
 
 StageRules decode_rules(const json& stored) {
@@ -56,6 +57,7 @@ StageRules decode_rules(const json& stored) {
   stored.at("old_prefix").get_to(rules.old_prefix);
   stored.at("new_prefix").get_to(rules.new_prefix);
   stored.at("metadata_names").get_to(rules.metadata_names);
+  rules.partition_span = stored.value("partition_span", int64_t{0});
   return rules;
 }
 
@@ -110,6 +112,7 @@ void to_json(json& stored, const Table& table) {
     if (column.excluded) columns.back()["excluded"] = true;
     if (column.key) columns.back()["key"] = true;
     if (column.backfill) columns.back()["backfill"] = *column.backfill;
+    if (column.backfill_form != Form::Null) columns.back()["backfill_form"] = column.backfill_form;
     if (column.source_type != 0) columns.back()["source_type"] = column.source_type;
   }
   stored = {{"id", table.id},
@@ -146,6 +149,7 @@ void from_json(const json& stored, Table& table) {
                              column.at("type").get<Type>(), column.value("key", false)});
     table.columns.back().excluded = column.value("excluded", false);
     if (column.contains("backfill")) table.columns.back().backfill = column.at("backfill").get<std::string>();
+    table.columns.back().backfill_form = column.value("backfill_form", Form::Null);
     table.columns.back().source_type = column.value("source_type", uint64_t{0});
   }
 }

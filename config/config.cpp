@@ -19,6 +19,19 @@ size_t choose(const AuditRule& rule, const std::vector<std::string>& words) {
               "write " + join(words, " or "));
 }
 
+/// PostgreSQL's SCNs count bytes of log, so a span may be written as a size.
+int64_t partition_span_of(const std::string& value) {
+  if (value.empty()) return 0;
+  const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+  const int64_t number = to_integer(value.substr(0, digits)).value_or(0);
+  const std::map<std::string, int> shifts = {{"", 0}, {"KB", 10}, {"MB", 20}, {"GB", 30}};
+  const auto unit = shifts.find(upper(trim(value.substr(digits))));
+  if (unit != shifts.end() && number <= int64_t{1} << (50 - unit->second) && number << unit->second >= 1000)
+    return number << unit->second;
+  throw Error(Fault::Syntax, fmt::format("PARTITION cannot be '{}'", value),
+              "write how many SCNs a partition covers, from 1000 up, such as 5000000 or 10GB");
+}
+
 /// From the widest scope that takes in a table to the narrowest.
 std::array<TableName, 3> scopes_of(const TableName& table) {
   return {TableName{}, TableName{table.schema, ""}, table};
@@ -27,8 +40,8 @@ std::array<TableName, 3> scopes_of(const TableName& table) {
 }  // namespace
 
 std::vector<std::string> audit_keywords() {
-  std::vector<std::string> keywords = {"INSERT",   "UPDATE",        "DELETE",
-                                       "TRUNCATE", "OLDCOL_PREFIX", "NEWCOL_PREFIX"};
+  std::vector<std::string> keywords = {"INSERT",        "UPDATE",        "DELETE",   "TRUNCATE",
+                                       "OLDCOL_PREFIX", "NEWCOL_PREFIX", "PARTITION"};
   for (const MetadataColumn& column : metadata_columns) keywords.emplace_back(column.keyword);
   return keywords;
 }
@@ -49,6 +62,8 @@ void apply_rule(const AuditRule& rule, StageRules& rules) {
     rules.old_prefix = rule.value;
   } else if (rule.keyword == "NEWCOL_PREFIX") {
     rules.new_prefix = rule.value;
+  } else if (rule.keyword == "PARTITION") {
+    rules.partition_span = partition_span_of(rule.value);
   } else {
     const auto* column = std::ranges::find(metadata_columns, rule.keyword, &MetadataColumn::keyword);
     if (rule.value.empty() && column->presence == MetadataColumn::Presence::Always) {

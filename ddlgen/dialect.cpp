@@ -1,5 +1,6 @@
 #include "ddlgen/dialect.hpp"
 
+#include <fmt/args.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -27,6 +28,9 @@ std::map<std::string, Dialect> load_dialects() {
     data.at("max_columns").get_to(dialect.max_columns);
     data.at("types").get_to(dialect.types);
     data.at("reserved").get_to(dialect.reserved);
+    dialect.phrases = data.value("phrases", dialect.phrases);
+    dialect.has_storage_classes = data.value("has_storage_classes", false);
+    dialect.has_one_writer = data.value("has_one_writer", false);
     dialect.max_row_bytes = data.value("max_row_bytes", size_t{0});
     dialect.bounded_types = data.value("bounded_types", dialect.bounded_types);
     dialect.widen = data.value("widen", "");
@@ -37,6 +41,17 @@ std::map<std::string, Dialect> load_dialects() {
 }
 
 }  // namespace
+
+std::string fill_in(std::string_view pattern, const Blanks& blanks) {
+  fmt::dynamic_format_arg_store<fmt::format_context> arguments;
+  for (const auto& [name, value] : blanks) arguments.push_back(fmt::arg(name.c_str(), value));
+  return fmt::vformat(pattern, arguments);
+}
+
+std::string Dialect::phrase(const std::string& phrase_name, const Blanks& blanks) const {
+  const auto found = phrases.find(phrase_name);
+  return found == phrases.end() ? "" : fill_in(found->second, blanks);
+}
 
 const Dialect& Dialect::named(const std::string& name) {
   static const std::map<std::string, Dialect> dialects = load_dialects();

@@ -53,8 +53,9 @@ Type metadata_type(Form form) {
   return {form == Form::Int64 ? Kind::Int64 : form == Form::TimestampTz ? Kind::TimestampTz : Kind::Text};
 }
 
-/// The live columns, as yet without names.
-std::vector<StageColumn> wanted_columns(const Table& table, const Dialect& dialect, bool one_image) {
+/// The live columns, as yet without names. `last_change` is null for a stage table that is new.
+std::vector<StageColumn> wanted_columns(const Table& table, const Dialect& dialect, bool one_image,
+                                        const std::pair<int64_t, int64_t>* last_change) {
   std::vector<StageColumn> columns;
   for (const MetadataColumn& metadata : metadata_columns) {
     const std::string name = table.rules.name_of(metadata, table.values_can_lack);
@@ -66,13 +67,35 @@ std::vector<StageColumn> wanted_columns(const Table& table, const Dialect& diale
     if (column.excluded) continue;
     Type type = column.type;
     if (table.engine != dialect.name) type.native.clear();
-    if (!one_image)
+    std::optional<Backfill> backfill;
+    if (column.backfill && last_change != nullptr) {
+      backfill = {column.backfill_form == Form::Null ? form_of(type.kind) : column.backfill_form,
+                  *column.backfill, *last_change};
+    }
+    const auto add = [&](Role role, const std::string& prefix) {
       columns.push_back(
-          {Role::Old, column.id, column.name, lower(table.rules.old_prefix) + column.name, "", type});
-    columns.push_back(
-        {Role::New, column.id, column.name, lower(table.rules.new_prefix) + column.name, "", type});
+          {role, column.id, column.name, lower(prefix) + column.name, "", type, true, column.key, backfill});
+    };
+    if (!one_image) add(Role::Old, table.rules.old_prefix);
+    add(Role::New, table.rules.new_prefix);
   }
   return columns;
+}
+
+std::string lossy_rule_of(const Table& table) {
+  const StageRules& rules = table.rules;
+  if (!rules.inserts) return "CDCAUDIT INSERT NO";
+  if (rules.updates == UpdateImages::None) return "CDCAUDIT UPDATE NO";
+  if (rules.updates == UpdateImages::Old) return "CDCAUDIT UPDATE OLD";
+  if (rules.updates == UpdateImages::New) return "CDCAUDIT UPDATE NEW";
+  if (!rules.deletes) return "CDCAUDIT DELETE NO";
+  if (!rules.truncations) return "CDCAUDIT TRUNCATE NO";
+  if (rules.name_of(metadata_columns.at(static_cast<size_t>(Metadata::Operation)), false).empty())
+    return "CDCAUDIT OPCOL -";
+  for (const Filter& filter : table.screening.filters) {
+    if (filter.operation != "ALL") return "FILTER " + filter.operation;
+  }
+  return "";
 }
 
 /// Column ids mean nothing across a table that was prepared or made again; then names must do.
@@ -102,6 +125,7 @@ void merge(std::vector<StageColumn>& columns, std::vector<StageColumn> wanted, b
     }
     StageColumn& old = columns[found->second];
     column.type = *type;
+    column.backfill = old.backfill;
     if (old.wanted == column.wanted) column.name = old.name;
     old = std::move(column);
   }
@@ -132,15 +156,21 @@ void name_columns(std::vector<StageColumn>& columns, const Dialect& dialect) {
 
 }  // namespace
 
-const StageColumn& Layout::column(Metadata metadata) const {
+const StageColumn* Layout::find(Metadata metadata) const {
   const std::string_view keyword = metadata_columns.at(static_cast<size_t>(metadata)).keyword;
-  return *std::ranges::find_if(columns, [&](const StageColumn& column) {
+  const auto found = std::ranges::find_if(columns, [&](const StageColumn& column) {
     return column.live && column.role == Role::Metadata && column.source_name == keyword;
   });
+  return found == columns.end() ? nullptr : &*found;
+}
+
+std::string fitting_name(const std::string& wanted, const Dialect& dialect,
+                         const std::set<std::string>& taken) {
+  return choose_name(wanted, dialect, [&](const std::string& name) { return taken.contains(name); });
 }
 
 Layout lay_out(const Table& table, const Dialect& dialect, const Layout* previous,
-               const std::set<TableName>& taken) {
+               const std::set<TableName>& taken, std::pair<int64_t, int64_t> last_change) {
   Layout layout{table.id, table.prepared_as, table.name, wanted_name(table, dialect)};
   if (previous != nullptr && previous->wanted == layout.wanted) {
     layout.name = previous->name;
@@ -154,8 +184,17 @@ Layout lay_out(const Table& table, const Dialect& dialect, const Layout* previou
     });
   }
   layout.one_image = same_ignoring_case(table.rules.old_prefix, table.rules.new_prefix);
-  if (previous != nullptr) layout.columns = previous->columns;
-  merge(layout.columns, wanted_columns(table, dialect, layout.one_image),
+  layout.lossy_rule = lossy_rule_of(table);
+  layout.key_is_excluded =
+      std::ranges::any_of(table.columns, [](const Column& column) { return column.key && column.excluded; });
+  layout.partition_span = table.rules.partition_span;
+  if (previous != nullptr) {
+    layout.columns = previous->columns;
+    layout.key_had_null = previous->key_had_null;
+    if (layout.partition_span == 0) layout.partition_span = previous->partition_span;
+  }
+  merge(layout.columns,
+        wanted_columns(table, dialect, layout.one_image, previous != nullptr ? &last_change : nullptr),
         previous != nullptr && previous->table == table.id, dialect);
   name_columns(layout.columns, dialect);
   return layout;

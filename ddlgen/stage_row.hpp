@@ -23,6 +23,9 @@ class StageRow {
   /// leave the change out. The cells live until the next call, and no longer than the change's own.
   std::span<const Cell> build(const Transaction& transaction, const Change& change, int64_t sequence);
 
+  /// Whether the log lacked a value of the row last built.
+  bool lacks_values() const { return lacks_values_; }
+
  private:
   /// Which stage cell takes which source cell.
   struct Route {

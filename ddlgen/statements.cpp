@@ -30,8 +30,11 @@ std::string create_table_statement(const Layout& layout, const Dialect& dialect)
     sql += fmt::format("  {}{},\n", declaration(column, dialect),
                        &column == &commit || &column == &sequence ? " NOT NULL" : "");
   }
-  return sql + fmt::format("  PRIMARY KEY ({}, {}),\n  CONSTRAINT {} CHECK (1 = 1)\n)",
-                           dialect.sql_name(commit.name), dialect.sql_name(sequence.name), adit_mark);
+  return sql + fmt::format("  PRIMARY KEY ({}, {}),\n  CONSTRAINT {} CHECK (1 = 1)\n){}",
+                           dialect.sql_name(commit.name), dialect.sql_name(sequence.name), adit_mark,
+                           layout.partition_span == 0
+                               ? ""
+                               : dialect.phrase("partition_by", {{"column", dialect.sql_name(commit.name)}}));
 }
 
 std::string drop_table_statement(const Layout& layout, const Dialect& dialect) {

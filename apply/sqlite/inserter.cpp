@@ -4,10 +4,10 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/sqlite.hpp"
+#include "ddlgen/stored_value.hpp"
 
 namespace adit::sqlite {
 
@@ -108,15 +108,6 @@ const sqlite3_module rows_module = {
     .xColumn = give_value,
 };
 
-/// The double that reads as the float does: 0.1, not 0.10000000149011612. Either converts back exactly.
-double as_written(const Cell& cell) {
-  std::string text;
-  append_text(text, cell);
-  double written = 0;
-  std::from_chars(text.data(), text.data() + text.size(), written);
-  return static_cast<float>(written) == cell.float32() ? written : cell.float32();
-}
-
 size_t live_columns(const Layout& layout) {
   return std::ranges::count(layout.columns, true, &StageColumn::live);
 }
@@ -179,7 +170,7 @@ class BulkInserter : public Inserter {
       case Form::Int64: return {SQLITE_INTEGER, 0, cell.integer()};
       case Form::Float32:
       case Form::Float64: {
-        const double value = cell.form == Form::Float32 ? as_written(cell) : cell.float64();
+        const double value = as_double(cell);
         // SQLite would store NaN as NULL.
         return std::isnan(value) ? hold_text(cell)
                                  : HeldRows::Value{SQLITE_FLOAT, 0, std::bit_cast<int64_t>(value)};

@@ -1,8 +1,7 @@
 #include "mine/sqlite/row.hpp"
 
-#include <sqlite3.h>
-
 #include "base/text.hpp"
+#include "change/sqlite_cell.hpp"
 #include "mine/sqlite/triggers.hpp"
 
 namespace adit::sqlite {
@@ -22,25 +21,8 @@ bool holds(Kind kind, const Cell& cell) {
 void RowImage::read(const Statement& statement, std::span<const int> places) {
   cells_.assign(places.size(), {Form::NotSent});
   scalars_.resize(places.size());
-  sqlite3_stmt* handle = statement.handle();
   for (size_t index = 0; index < places.size(); ++index) {
-    const int column = places[index];
-    if (column == nowhere) continue;
-    Cell& cell = cells_[index];
-    switch (sqlite3_column_type(handle, column)) {
-      case SQLITE_INTEGER: cell = scalars_[index].set(Form::Int64, statement.integer(column)); break;
-      case SQLITE_FLOAT: cell = scalars_[index].set(sqlite3_column_double(handle, column)); break;
-      case SQLITE_TEXT:
-        cell.bytes = statement.text(column);
-        cell.form = is_clean_text(cell.bytes) ? Form::Text : Form::RawText;
-        break;
-      case SQLITE_BLOB: {
-        const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle, column));
-        cell = {Form::Bytes, {bytes, static_cast<size_t>(sqlite3_column_bytes(handle, column))}};
-        break;
-      }
-      default: cell = {};
-    }
+    if (places[index] != nowhere) cells_[index] = cell_of(statement, places[index], scalars_[index]);
   }
 }
 

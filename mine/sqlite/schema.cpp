@@ -171,25 +171,36 @@ TableSchema read_schema(Database& database, const SchemaText& text, const std::s
   return schema;
 }
 
-std::optional<std::string> constant_default(Database& database, const std::string& table,
-                                            const std::string& column) {
+void find_backfill(Database& database, const std::string& table, Column& column) {
   const std::string sql =
-      database.query("SELECT dflt_value FROM pragma_table_xinfo(?1) WHERE name = ?2", {table, column})
+      database.query("SELECT dflt_value FROM pragma_table_xinfo(?1) WHERE name = ?2", {table, column.name})
           .at(0)
           .at(0);
-  if (sql.empty()) return std::nullopt;
-  try {
-    Statement value = database.prepare("SELECT " + sql);
-    value.step();
-    RowImage image;
-    image.read(value, std::array{0});
-    if (!image.cells()[0].has_value()) return std::nullopt;
-    std::string text;
-    append_text(text, image.cells()[0]);
-    return text;
-  } catch (const Error&) {
-    return sql;  // A bare word, which SQLite takes as text in a default and nowhere else.
-  }
+  if (sql.empty()) return;
+  // A column of the same affinity shows what SQLite makes of the default.
+  Database trial(DatabaseUrl{});
+  const auto takes = [&](const std::string& expression) {
+    try {
+      trial.execute(fmt::format(
+          "DROP TABLE IF EXISTS t; CREATE TABLE t (x {} DEFAULT {}); INSERT INTO t DEFAULT VALUES",
+          column.type.native, expression));
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  // The catalogue leaves out the brackets of an expression, and a bare word is text only without them.
+  if (!takes("(" + sql + "\n)") && !takes(sql)) return;
+  Statement value = trial.prepare("SELECT x FROM t");
+  value.step();
+  RowImage image;
+  image.read(value, std::array{0});
+  if (!image.cells()[0].has_value()) return;
+  Table alone{.columns = {column}};
+  image.widen(alone);
+  column.type = alone.columns[0].type;
+  column.backfill_form = image.cells()[0].form;
+  append_text(column.backfill.emplace(), image.cells()[0]);
 }
 
 Table with_shape(Table table, const Table& shape) {
@@ -199,6 +210,7 @@ Table with_shape(Table table, const Table& shape) {
     if (known == nullptr) continue;
     column.type = known->type;
     column.backfill = known->backfill;
+    column.backfill_form = known->backfill_form;
   }
   table.name = shape.name;
   table.columns = std::move(columns);

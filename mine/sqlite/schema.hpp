@@ -97,9 +97,8 @@ Listing list_tables(Database& database, const Names& names);
 TableSchema read_schema(Database& database, const SchemaText& text, const std::string& name,
                         const Names& names);
 
-/// As text, the value that rows older than an added column have in it; nothing for NULL.
-std::optional<std::string> constant_default(Database& database, const std::string& table,
-                                            const std::string& column);
+/// Gives a column that was added the value that older rows have in it, and a kind that holds that.
+void find_backfill(Database& database, const std::string& table, Column& column);
 
 /// `table` with the name, columns and parts of `shape`. Columns stay as wide as they have become.
 Table with_shape(Table table, const Table& shape);

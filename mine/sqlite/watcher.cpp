@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "mine/sqlite/triggers.hpp"
 
 namespace adit::sqlite {
 
@@ -79,8 +80,7 @@ void Watcher::check(const CapturedTable& entry, const SourceTable* found, const 
   schema.table.id = id;
   Table shape = with_shape(current, schema.table);
   for (Column& column : shape.columns) {
-    if (current.column(column.id) == nullptr)
-      column.backfill = constant_default(database_, found->name.table, column.name);
+    if (current.column(column.id) == nullptr) find_backfill(database_, found->name.table, column);
   }
   shape = capture_.screened(std::move(shape));
   set_screening(schema.table, shape.screening);

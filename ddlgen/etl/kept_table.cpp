@@ -1,0 +1,231 @@
+#include "ddlgen/etl/kept_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/checksum.hpp"
+#include "base/text.hpp"
+#include "ddlgen/etl/parts.hpp"
+#include "ddlgen/statements.hpp"
+
+namespace adit::etl {
+namespace {
+
+/// Enough to tell most rows of a table without a key apart.
+constexpr size_t most_lookup_columns = 16;
+
+void add_step(Script& script, std::string sql) {
+  if (!sql.empty()) script.push_back({std::move(sql)});
+}
+
+/// The pattern is split before it is filled, since a value may hold a semicolon.
+void add_steps(Script& script, const Parts& parts, std::string_view pattern, const Blanks& blanks) {
+  while (!pattern.empty()) {
+    const size_t end = pattern.find(';');
+    add_step(script, parts.fill_pattern(pattern.substr(0, end), blanks));
+    pattern.remove_prefix(std::min(pattern.size(), end + 2));
+  }
+}
+
+/// Writes one table's part of the script.
+class Keeper {
+ public:
+  explicit Keeper(const KeptTable& table)
+      : table_(table),
+        parts_(table.stage),
+        shape_(parts_.shape),
+        history_(table.kind == Kept::History),
+        name_(parts_.qualified(table.name)) {
+    parts_.require_rows(command());
+    for (const RowColumn& column : shape_.columns) {
+      const Kind kind = column.type.kind;
+      if (kind != Kind::Json && kind != Kind::Native && lookup_.size() < most_lookup_columns)
+        lookup_.push_back(column);
+    }
+  }
+
+  const Parts& parts() const { return parts_; }
+  std::string consumer() const { return text_literal(consumer_of(table_.name)); }
+
+  void create(Script& script) const {
+    const auto declaration = [&](const RowColumn& column) {
+      return std::string(trim(parts_.quoted(column.name) + " " + parts_.dialect.type_name(column.type)));
+    };
+    Blanks blanks = common_blanks();
+    blanks["declarations"] = Parts::list(shape_.columns, ",\n  ", declaration);
+    if (history_) blanks["declarations"] += ",\n  from_scn bigint NOT NULL,\n  to_scn bigint";
+    blanks["exists"] = parts_.dialect.phrase(
+        "exists", {{"qualified", text_literal(name_)}, {"table", text_literal(table_.name.table)}});
+    add_steps(script, parts_, pattern_named("keep_create"), blanks);
+  }
+
+  void update(Script& script) const {
+    Blanks blanks = common_blanks();
+    const Window due = window();
+    blanks["window"] = parts_.window(due);
+    blanks["rows"] = parts_.fill("rows");
+    add_steps(script, parts_, pattern_named("keep_window"), blanks);
+    script.back().check = parts_.check(due);
+
+    const bool reshapes = table_.made_from && table_.made_from->first != table_.stage.revision;
+    if (reshapes) reshape(script);
+    // Otherwise the index is built once the rows are there, which is faster.
+    if (reshapes && table_.has_steady_key) add_step(script, index_statement());
+    add_steps(script, parts_, changing_pattern(), changing_blanks(blanks));
+    if (!table_.made_from || (reshapes && !table_.has_steady_key)) add_step(script, index_statement());
+    add_steps(script, parts_, pattern_named("keep_finish"), blanks);
+  }
+
+ private:
+  std::string command() const { return history_ ? "ETL HISTORY" : "ETL CURRENT"; }
+  bool goes_by_key() const { return !shape_.key.empty() && table_.has_steady_key; }
+  std::string index_name() const { return fmt::format("adit_key_{:016x}", checksum(table_.name.table)); }
+
+  Blanks common_blanks() const { return {{"kept", name_}, {"name", consumer()}}; }
+
+  Window window() const {
+    const int64_t revision = table_.made_from ? table_.made_from->first : table_.stage.revision;
+    Window due{.consumer = consumer_of(table_.name), .needs_every_column = true};
+    due.problems.emplace_back(
+        fmt::format("c.revision IS NULL OR c.revision <> {}", revision),
+        fmt::format("{} is not as it was when this SQL was made; print or run {} again", name_, command()));
+    parts_.skip_purged(
+        due, history_ ? "c.low_scn = 0" : "",
+        fmt::format("{} is behind the purge, so stage rows that it needs are gone; {}run RELOAD "
+                    "TABLE {} and SYNC",
+                    name_, history_ && table_.made_from ? "rename or drop it, and " : "", parts_.table()));
+    return due;
+  }
+
+  /// The table as a layout whose columns stand where their NEW_ columns do in the stage table's.
+  Layout layout_for(const Layout& stage) const {
+    Layout layout{.name = table_.name,
+                  .columns = std::vector<StageColumn>(stage.columns.size(), {.live = false})};
+    if (layout.name.schema.empty() && parts_.dialect.has_schemas)
+      layout.name.schema = table_.stage.default_schema;
+    for (const RowColumn& column : RowShape(stage, parts_.dialect).columns)
+      layout.columns[column.index] = {.name = column.name, .type = column.type};
+    return layout;
+  }
+
+  /// A history keeps a column that is no longer fed, under another name if its own is needed.
+  void reshape(Script& script) const {
+    Layout before = layout_for(table_.made_from->second);
+    const Layout after = layout_for(table_.stage.layout);
+    std::set<std::string> present = table_.present;
+    std::set<std::string> idle = present;
+    add_step(script, "DROP INDEX IF EXISTS " + parts_.qualified({table_.name.schema, index_name()}));
+    for (size_t index = 0; index < before.columns.size(); ++index) {
+      StageColumn& column = before.columns[index];
+      if (column.live && after.columns[index].live) idle.erase(column.name);
+      if (!column.live || after.columns[index].live) continue;
+      if (!history_ && present.erase(column.name) > 0)
+        add_step(script, fmt::format("ALTER TABLE {} DROP COLUMN {}", name_, parts_.quoted(column.name)));
+      column = {.live = false};
+    }
+    for (const RowColumn& column : shape_.columns) {
+      if (!idle.contains(column.name) || !present.contains(column.name)) continue;
+      const std::string aside = fitting_name(column.name, parts_.dialect, present);
+      add_step(script, fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}", name_, parts_.quoted(column.name),
+                                   parts_.quoted(aside)));
+      present.erase(column.name);
+      present.insert(aside);
+    }
+    for (std::string& statement : alter_statements(before, after, parts_.dialect, present))
+      add_step(script, std::move(statement));
+    for (const RowColumn& column : shape_.columns) {
+      if (!column.backfill || column.index < before.columns.size()) continue;
+      add_step(script, fmt::format("UPDATE {} SET {} = {}", name_, parts_.quoted(column.name),
+                                   parts_.backfill_literal(column)));
+    }
+  }
+
+  std::string lookup(const std::string& prefix) const {
+    return parts_.dialect.phrase("lookup", {{"columns", parts_.list(lookup_, prefix)}});
+  }
+
+  std::string index_statement() const {
+    const bool keyed = !shape_.key.empty();
+    if (!keyed && lookup_.empty()) return "";
+    return fmt::format("CREATE {}INDEX IF NOT EXISTS {} ON {} ({}){}", keyed ? "UNIQUE " : "", index_name(),
+                       name_, keyed ? parts_.list(shape_.key) : lookup(""),
+                       history_ ? " WHERE to_scn IS NULL" : "");
+  }
+
+  std::string changing_pattern() const {
+    const std::string name = history_ ? "history" : "current";
+    return replace_all(pattern_named(name), history_ ? "{versions}" : "{remove}",
+                       pattern_named(name + (goes_by_key() ? "_by_key" : "_by_value")));
+  }
+
+  Blanks changing_blanks(Blanks blanks) const {
+    const Dialect& dialect = parts_.dialect;
+    const std::string exact = parts_.exact(shape_.columns);
+    std::string same_row =
+        parts_.same(parts_.exact(shape_.columns, "k."), parts_.exact(shape_.columns, "e."));
+    if (!lookup_.empty()) same_row = parts_.same(lookup("k."), lookup("e.")) + "\n      AND " + same_row;
+    const auto same_key = [&](const RowColumn& column) {
+      return fmt::format("k.{0} = e.{0}", parts_.quoted(column.name));
+    };
+    blanks.insert({{"net", parts_.net()},
+                   {"images", parts_.images()},
+                   {"cancel", parts_.fill("cancel", {{"group", "adit_scn, " + exact}})},
+                   {"exact", exact},
+                   {"same_row", same_row},
+                   {"same_key", Parts::list(shape_.key, " AND ", same_key)},
+                   {"row_id", dialect.phrase("row_id")},
+                   {"insert", dialect.phrase("insert")},
+                   {"open", dialect.phrase("open_version")},
+                   {"all_if_truncated",
+                    dialect.phrase("all_rows_if",
+                                   {{"query", "SELECT 0 FROM adit_due WHERE truncated_scn IS NOT NULL"}})}});
+    return blanks;
+  }
+
+  const KeptTable& table_;
+  const Parts parts_;
+  const RowShape& shape_;
+  bool history_;
+  std::string name_;
+  /// The columns by which an index finds a row of a table without a key.
+  std::vector<RowColumn> lookup_;
+};
+
+}  // namespace
+
+TableName kept_name(const Layout& layout, Kept kind, const Dialect& dialect,
+                    const std::set<std::string>& taken) {
+  const char* suffix = kind == Kept::Current ? "_current" : "_history";
+  return {layout.name.schema, fitting_name(layout.name.table + suffix, dialect, taken)};
+}
+
+std::string consumer_of(const TableName& kept) {
+  return kept.schema.empty() ? kept.table : kept.text();
+}
+
+Script keeping_script(const std::vector<KeptTable>& tables, std::optional<Scn> until) {
+  const Keeper first(tables.front());
+  const Parts& parts = first.parts();
+  Script script;
+  add_step(script, parts.dialect.phrase("begin"));
+  add_step(script, parts.dialect.phrase("tune"));
+  // A purge cannot see a consumer that has not been committed.
+  if (std::ranges::any_of(tables, [](const KeptTable& table) { return !table.made_from; }))
+    add_step(script, parts.dialect.phrase("hold_purge"));
+  std::vector<std::string> names;
+  for (const KeptTable& table : tables) {
+    const Keeper keeper(table);
+    names.push_back(keeper.consumer());
+    if (!table.made_from) keeper.create(script);
+  }
+  const std::string goal =
+      until ? fmt::format("CASE WHEN low_scn > {0} THEN low_scn ELSE {0} END", *until)
+            : parts.fill_pattern("(SELECT applied_scn FROM {adit}position WHERE pipeline = {pipeline})", {});
+  add_steps(script, parts, pattern_named("keep_extend"), {{"goal", goal}, {"names", join(names, ", ")}});
+  for (const KeptTable& table : tables) Keeper(table).update(script);
+  add_step(script, "COMMIT");
+  return script;
+}
+
+}  // namespace adit::etl

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "ddlgen/dialect.hpp"
+
+/// What a source's value becomes in a target's column.
+namespace adit {
+
+/// For a float of either size. A short one gives the double that reads as it does: 0.1, not
+/// 0.10000000149011612. Either converts back exactly.
+double as_double(const Cell& cell);
+
+/// The cell that reading it back gives: its storage class if the target has those, otherwise its text.
+/// The result may view `scratch`.
+Cell as_stored(const Cell& cell, const Type& type, const Dialect& dialect, std::string& scratch);
+
+/// The same as a literal in SQL.
+std::string sql_literal(const Cell& cell, const Type& type, const Dialect& dialect);
+
+}  // namespace adit

@@ -1,0 +1,1 @@
+DELETE FROM {kept} WHERE ({key}) IN (SELECT {key} FROM adit_events);
