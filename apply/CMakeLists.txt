@@ -1,7 +1,9 @@
 adit_library(apply
-  SOURCES apply.cpp conflicts.cpp ledger.cpp outbox.cpp soci_target.cpp stage_tables.cpp target.cpp
-          postgresql/copy_rows.cpp postgresql/health.cpp postgresql/inserter.cpp postgresql/queue.cpp postgresql/target.cpp
-          sqlite/health.cpp sqlite/inserter.cpp sqlite/target.cpp
+  SOURCES apply.cpp conflicts.cpp ledger.cpp lineage.cpp outbox.cpp partitions.cpp soci_target.cpp stage_tables.cpp
+          target.cpp etl/consumers.cpp etl/kit.cpp etl/purge.cpp etl/row_matcher.cpp
+          postgresql/copy_rows.cpp postgresql/health.cpp postgresql/inserter.cpp postgresql/queue.cpp
+          postgresql/reading.cpp postgresql/target.cpp
+          sqlite/health.cpp sqlite/inserter.cpp sqlite/reading.cpp sqlite/target.cpp
   PUBLIC adit_channel adit_config adit_trail adit_ddlgen
   PRIVATE adit_schemas soci)
 

@@ -6,8 +6,10 @@
 #include <unordered_map>
 
 #include "apply/conflicts.hpp"
+#include "apply/etl/purge.hpp"
 #include "apply/ledger.hpp"
 #include "apply/outbox.hpp"
+#include "apply/partitions.hpp"
 #include "apply/stage_tables.hpp"
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
@@ -73,6 +75,7 @@ class Applier {
           begin();
           outbox_.flush();
           ledger_.record(reader_.transaction(), reader_.table(), reader_.event());
+          if (reader_.event().needs_reload) note_flaw(Flaw::Unseen, reader_.event().description);
           break;
         case trail::Item::Commit:
           if (suspects_ && suspects_->conflict && reader_.commit_scn() >= suspects_->commit_before)
@@ -91,6 +94,8 @@ class Applier {
   }
 
  private:
+  using Flaw = Lineage::Flaw;
+
   struct Output {
     Table defined;
     const Layout* layout;
@@ -98,7 +103,19 @@ class Applier {
     Outbox::Lane lane;
     /// The last commit that the stage table held before; an adopted table may have rows of its own.
     Scn floor;
+    /// The commit SCN from which it may need another partition.
+    Scn provided_until = 0;
+    /// Where the source has the columns of a key that may be NULL.
+    std::vector<size_t> nullable_key;
   };
+
+  /// Just before the change that is being taken, if one is.
+  Moment now(bool taking) const {
+    if (!reader_.in_transaction())
+      return Moment::after(std::max(reader_.commit_scn(), ledger_.applied_scn()));
+    const Scn scn = reader_.transaction().commit_scn;
+    return {{scn, reader_.sequence() - (taking ? 1 : 0)}, scn};
+  }
 
   void begin() {
     if (std::exchange(open_, true)) return;
@@ -143,10 +160,11 @@ class Applier {
     take_rules();
     outputs_.erase(table.id);
     // NODDL keeps a stage table as it is until the reload.
-    if (registry_.is_active(table.id) && table.state.phase != CaptureState::Phase::Stopped) output_for(table);
+    if (registry_.is_active(table.id) && table.state.phase != CaptureState::Phase::Stopped)
+      output_for(table, false);
   }
 
-  Output& output_for(const Table& defined) {
+  Output& output_for(const Table& defined, bool taking) {
     if (const auto found = outputs_.find(defined.id); found != outputs_.end()) return found->second;
     outbox_.flush();
     begin();
@@ -157,28 +175,66 @@ class Applier {
         return output.second.layout->prepared_as == table.prepared_as;
       });
     }
-    const Layout& layout = stage_tables_.provide(table);
+    const Layout& layout = stage_tables_.provide(table, now(taking));
     if (!floors_.contains(table.prepared_as)) {
       floors_[table.prepared_as] = stage_tables_.last_commit_in(layout);
     }
     const Scn floor = floors_.at(table.prepared_as);
-    return outputs_
-        .emplace(table.id,
-                 Output{defined, &layout, {table, layout}, {target_.inserter(layout), {table.id}}, floor})
-        .first->second;
+    Output output{defined, &layout, {table, layout}, {target_.inserter(layout), {table.id}}, floor};
+    for (size_t place = 0; place < table.columns.size() && table.engine == "sqlite"; ++place) {
+      if (table.columns[place].key && !layout.key_had_null && !layout.key_is_excluded)
+        output.nullable_key.push_back(place);
+    }
+    return outputs_.emplace(table.id, std::move(output)).first->second;
   }
 
   void take_change() {
-    Output& output = output_for(reader_.table());
+    Output& output = output_for(reader_.table(), true);
     const ChangeKey key{reader_.transaction().commit_scn, reader_.sequence()};
     const std::span<const Cell> row = output.row.build(reader_.transaction(), reader_.change(), key.second);
-    if (discarded_.contains(key)) return;
+    if (discarded_.contains(key)) return note_flaw(Flaw::Unseen, "a change was discarded");
+    note_lineage(output, key);
     tally_.count(reader_.table().id);
     if (row.empty()) return;
     if (key.first <= output.floor) throw_out_of_order(output);
     begin();
+    if (key.first >= output.provided_until) {
+      if (output.layout->partition_span != 0) outbox_.flush();
+      output.provided_until = provide_partitions(target_, *output.layout, key.first);
+    }
     if (suspects_ && suspects_->range.contains(reader_.table().id, key)) return send_alone(output, key, row);
     outbox_.add(output.lane, key, row);
+  }
+
+  Lineage& lineage_to_write() {
+    outbox_.flush();
+    begin();
+    return stage_tables_.lineage();
+  }
+
+  void note_flaw(Flaw flaw, const std::string& description) {
+    const TableName& table = reader_.table().prepared_as;
+    if (!stage_tables_.lineage().has(table, flaw))
+      lineage_to_write().add(table, flaw, reader_.transaction().commit_scn, description);
+  }
+
+  /// What the change at hand means to the ETL kit. For nearly all, that is nothing.
+  void note_lineage(Output& output, ChangeKey key) {
+    const Change& change = reader_.change();
+    const Layout& layout = *output.layout;
+    if (change.operation == Operation::Truncate && stage_tables_.lineage().has_any(layout.prepared_as))
+      lineage_to_write().truncated(layout.prepared_as, key.first);
+    if (change.operation == Operation::Load && key.second == 1)
+      lineage_to_write().first_loaded(layout.prepared_as, key.first);
+    if (!layout.lossy_rule.empty()) note_flaw(Flaw::Partial, layout.lossy_rule);
+    if (output.row.lacks_values()) note_flaw(Flaw::Partial, "the log lacked a value");
+    const auto is_null = [&](size_t place) {
+      return !change.new_row.empty() && !change.new_row[place].has_value();
+    };
+    if (std::ranges::none_of(output.nullable_key, is_null)) return;
+    output.nullable_key.clear();
+    lineage_to_write();
+    stage_tables_.note_null_key(registry_.with_current_rules(output.defined), now(true));
   }
 
   void send_alone(Output& output, ChangeKey key, std::span<const Cell> row) {
@@ -230,6 +286,15 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
       settings.is_far() ? std::make_unique<channel::Receiver>(settings, name, supervision) : nullptr;
   if (receiver && !receiver->await_registry()) return;
   const std::string pipeline = RegistryFile(settings).load().pipeline;
+  std::jthread purging;
+  if (const std::string retention = setting_key(name, "STAGE_RETENTION"); settings.has(retention)) {
+    // An apply that SYNC has started may end at any moment.
+    if (supervision.patience) {
+      etl::purge_for_retention(settings.target(name), pipeline, settings.duration(retention));
+    } else {
+      purging = etl::keep_purging(settings.target(name), pipeline, settings.duration(retention));
+    }
+  }
   run_with_retries(supervision, [&](const std::function<void()>& connected) {
     const std::unique_ptr<Target> target = open_target(settings.target(name));
     target->claim(pipeline);

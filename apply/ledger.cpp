@@ -12,16 +12,22 @@ namespace {
 /// Of Adit's own tables in a target, together.
 constexpr int format_version = 1;
 
+std::vector<std::string> missing_own_tables(Target& target) {
+  std::vector<std::string> statements;
+  for (const auto& [path, sql] : embedded_files()) {
+    if (path.starts_with("target/") && target.columns_of({"", Path(path).stem()}).empty())
+      statements.emplace_back(sql);
+  }
+  return statements;
+}
+
 }  // namespace
 
 Ledger::Ledger(Target& target, std::string pipeline, const std::string& apply)
     : target_(target), pipeline_(std::move(pipeline)) {
   target.begin();
   target.lock_schema();
-  for (const auto& [path, sql] : embedded_files()) {
-    if (path.starts_with("target/") && target.columns_of({"", Path(path).stem()}).empty())
-      target.execute(std::string(sql));
-  }
+  for (const std::string& statement : missing_own_tables(target)) target.execute(statement);
   const Target::Rows rows = target.query(
       "SELECT apply, applied_scn, format_version FROM adit_position WHERE pipeline = :1", 3, {pipeline_});
   if (rows.empty()) {
@@ -41,6 +47,14 @@ Ledger::Ledger(Target& target, std::string pipeline, const std::string& apply)
     applied_scn_ = to_integer(rows[0][1]).value_or(0);
   }
   target.commit();
+}
+
+bool Ledger::is_set_up(Target& target, const std::string& pipeline) {
+  if (!missing_own_tables(target).empty()) return false;
+  const Target::Rows rows =
+      target.query("SELECT format_version FROM adit_position WHERE pipeline = :1", 1, {pipeline});
+  if (!rows.empty()) require_version(to_integer(rows[0][0]).value_or(0), format_version, "adit_position");
+  return !rows.empty();
 }
 
 Scn Ledger::position_in(Target& target, const std::string& pipeline) {

@@ -14,6 +14,8 @@ class Ledger {
   /// own. Throws if an apply of another name serves this pipeline there.
   Ledger(Target& target, std::string pipeline, const std::string& apply);
 
+  /// Whether there is nothing for the constructor to make.
+  static bool is_set_up(Target& target, const std::string& pipeline);
   /// The position without changing anything; 0 if there is none.
   static Scn position_in(Target& target, const std::string& pipeline);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/ledger.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "ddlgen/limits.hpp"
@@ -12,7 +13,7 @@
 namespace adit {
 
 StageTables::StageTables(Target& target, std::string pipeline)
-    : target_(target), pipeline_(std::move(pipeline)) {
+    : target_(target), pipeline_(std::move(pipeline)), lineage_(target, pipeline_) {
   for (const auto& row : target.query("SELECT layout FROM adit_tables WHERE pipeline = :1", 1, {pipeline_})) {
     const Layout layout = decode_layout(row[0]);
     taken_.insert(layout.name);
@@ -26,7 +27,8 @@ const Layout* StageTables::existing(const TableName& prepared_as) {
                                                                                     : nullptr;
 }
 
-const Layout& StageTables::provide(const Table& table) {
+const Layout& StageTables::provide(const Table& table, std::optional<Moment> now) {
+  if (!now) now = Moment::after(Ledger::position_in(target_, pipeline_));
   const Layout* before = nullptr;
   std::map<std::string, std::string> present;
   if (const auto known = layouts_.find(table.prepared_as); known != layouts_.end()) {
@@ -41,7 +43,8 @@ const Layout& StageTables::provide(const Table& table) {
   }
   // A name that RENAME TO spells out never gets a suffix.
   const std::set<TableName> none;
-  const Layout after = lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : none);
+  const Layout after =
+      lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : none, now->last_change);
   taken_.insert(after.name);
   if (before == nullptr || *before != after) {
     check_limits(after, table.rules, target_.dialect());
@@ -51,7 +54,18 @@ const Layout& StageTables::provide(const Table& table) {
     present = target_.columns_of(after.name);
   }
   require_columns(after, present, false);
+  const bool on_record = before != nullptr && lineage_.knows(table.prepared_as);
+  on_record ? lineage_.follow(*before, after, *now)
+            : lineage_.begin(after, table, *now, before != nullptr || last_commit_in(after) > 0);
   return layouts_[table.prepared_as] = after;
+}
+
+void StageTables::note_null_key(const Table& table, const Moment& now) {
+  Layout& layout = layouts_.at(table.prepared_as);
+  const Layout before = layout;
+  layout.key_had_null = true;
+  save(layout, table);
+  lineage_.follow(before, layout, now);
 }
 
 void StageTables::create_or_adopt(const Layout& layout) {

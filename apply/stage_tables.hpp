@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "apply/lineage.hpp"
 #include "apply/target.hpp"
 #include "change/change.hpp"
 
@@ -15,8 +16,13 @@ class StageTables {
   StageTables(Target& target, std::string pipeline);
 
   /// Creates, adopts, renames or alters the stage table until it suits the definition, and returns its
-  /// layout. Throws rather than write to a table that is not this one's stage table.
-  const Layout& provide(const Table& table);
+  /// layout. Throws rather than write to a table that is not this one's stage table. By default the
+  /// definition holds from the target's position on.
+  const Layout& provide(const Table& table, std::optional<Moment> now = std::nullopt);
+  /// From now on the table counts as one without a key. SQLite allows NULL in most primary keys.
+  void note_null_key(const Table& table, const Moment& now);
+
+  Lineage& lineage() { return lineage_; }
 
   /// The layout of the table's stage table, if it has one that exists.
   const Layout* existing(const TableName& prepared_as);
@@ -38,6 +44,7 @@ class StageTables {
 
   Target& target_;
   std::string pipeline_;
+  Lineage lineage_;
   /// By the name that the source table was prepared under.
   std::map<TableName, Layout> layouts_;
   std::set<TableName> taken_;

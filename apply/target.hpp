@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -32,6 +33,15 @@ class Target {
  public:
   using Rows = std::vector<std::vector<std::string>>;
 
+  /// Takes a statement's result as it comes. Each part may be unset, and may throw to end the statement.
+  struct Reading {
+    std::function<void(const std::vector<std::string>&)> names;
+    /// The cells are as `as_stored` gives them, and live until it returns.
+    std::function<void(std::span<const Cell>)> row;
+    /// Called a few times a second or more, while the target is at work.
+    std::function<void()> waiting;
+  };
+
   virtual ~Target() = default;
 
   virtual const Dialect& dialect() const = 0;
@@ -42,6 +52,10 @@ class Target {
   virtual int64_t execute(const std::string& sql, const std::vector<std::string>& values = {}) = 0;
   /// Rows of `width` values as text, with NULL as empty.
   virtual Rows query(const std::string& sql, size_t width, const std::vector<std::string>& values = {}) = 0;
+
+  /// One statement, just as it is written, in bounded memory. Returns how many rows it changed. A request to
+  /// stop cancels it; after that, or a throw from `reading`, the connection can only be closed.
+  virtual int64_t run(const std::string& sql, const Reading& reading = {}) = 0;
 
   /// A commit is durable when it returns. Closing the target rolls back.
   virtual void begin() = 0;

@@ -25,6 +25,10 @@ constexpr Setting settings[] = {
      "is a copy or a mount of mine's `DATA_DIR/trail`."},
     {"READER_NAME", Type::Text, "",
      "With `APPLY_FROM`: how mine knows this side. By default the machine's name and six digits."},
+    {"STAGE_RETENTION", Type::Duration, "",
+     "Apply purges the stage rows that are older than this, once every consumer has read them; unset, it "
+     "purges nothing.",
+     "", Owner::EachApply},
     {"DATA_DIR", Type::Folder, "",
      "Trail, state and logs. By default the DDC file's name with `.adit` for `.ddc`."},
     {"CSV_DIR", Type::Folder, "", "Where mine writes CSV files; unset, it writes none."},
@@ -244,10 +248,14 @@ uint64_t Settings::size(const std::string& key) const {
   return quantity(key, value(key), {{"KB", 1 << 10}, {"MB", 1 << 20}, {"GB", 1 << 30}}, "512KB, 64MB or 2GB");
 }
 
-Milliseconds Settings::duration(const std::string& key) const {
-  return Milliseconds(quantity(key, value(key),
+Milliseconds parse_duration(const std::string& name, const std::string& text) {
+  return Milliseconds(quantity(name, text,
                                {{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}},
-                               "200ms, 30s, 5m or 2h"));
+                               "200ms, 30s, 5m, 2h or 7d"));
+}
+
+Milliseconds Settings::duration(const std::string& key) const {
+  return parse_duration(key, value(key));
 }
 
 std::string Settings::word(const std::string& key) const {

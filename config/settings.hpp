@@ -46,6 +46,9 @@ const Setting& setting_of(std::string_view key);
 /// A value of that key as it may be shown.
 std::string masked_value(std::string_view key, const std::string& value);
 
+/// Such as `30s` or `7d`. `name` says in an error what it was for.
+Milliseconds parse_duration(const std::string& name, const std::string& text);
+
 /// Values by key that win over those of the DDC file. An empty one stands for the default.
 using Overrides = std::map<std::string, std::string>;
 

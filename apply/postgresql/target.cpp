@@ -5,6 +5,7 @@
 #include <soci/session.h>
 
 #include "apply/postgresql/inserter.hpp"
+#include "apply/postgresql/reading.hpp"
 #include "apply/soci_target.hpp"
 #include "base/checksum.hpp"
 #include "base/postgresql.hpp"
@@ -61,6 +62,11 @@ class PostgresqlTarget : public SociTarget {
   Rows query(const std::string& sql, size_t width, const std::vector<std::string>& values = {}) override {
     queue_.finish();
     return SociTarget::query(sql, width, values);
+  }
+
+  int64_t run(const std::string& sql, const Reading& reading = {}) override {
+    queue_.finish();
+    return run_reading(url(), connection_, sql, reading);
   }
 
   void begin() override { queue_.add("BEGIN"); }

@@ -5,6 +5,7 @@
 
 #include "apply/soci_target.hpp"
 #include "apply/sqlite/inserter.hpp"
+#include "apply/sqlite/reading.hpp"
 #include "base/sqlite.hpp"
 #include "base/text.hpp"
 
@@ -40,6 +41,10 @@ class SqliteTarget : public SociTarget {
   const std::string& default_schema() const override {
     static const std::string main = "main";
     return main;
+  }
+
+  int64_t run(const std::string& sql, const Reading& reading = {}) override {
+    return run_reading(handle(), sql, reading);
   }
 
   /// There is one writer at a time, which is all that locking and claiming need.

@@ -1,0 +1,133 @@
+#include "apply/etl/kit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "ddlgen/etl/row_shape.hpp"
+#include "ddlgen/stored_value.hpp"
+
+namespace adit::etl {
+
+Kit::Kit(Target& target, std::string pipeline)
+    : target_(target), pipeline_(std::move(pipeline)), consumers_(target, pipeline_) {
+  // One statement, so that layouts and revisions agree while apply alters them.
+  std::map<TableName, int64_t> revisions;
+  for (const auto& row :
+       target.query("SELECT layout, '', '', 0 FROM adit_tables WHERE pipeline = :1 UNION ALL SELECT '', "
+                    "source_schema, "
+                    "source_table, revision FROM adit_revisions WHERE pipeline = :2 AND state = 'current'",
+                    4, {pipeline_, pipeline_})) {
+    if (row[0].empty()) revisions[{row[1], row[2]}] = to_integer(row[3]).value_or(0);
+    if (!row[0].empty())
+      stages_.push_back({&target.dialect(), pipeline_, target.default_schema(), decode_layout(row[0])});
+  }
+  for (Stage& stage : stages_) {
+    stage.revision = revisions[stage.layout.prepared_as];
+    names_[stage.layout.name.schema].insert(stage.layout.name.table);
+  }
+  std::sort(stages_.begin(), stages_.end(),
+            [](const Stage& a, const Stage& b) { return a.layout.prepared_as < b.layout.prepared_as; });
+}
+
+TableName Kit::kept_name_of(const Stage& stage, Kept kind) const {
+  return kept_name(stage.layout, kind, *stage.dialect, names_.at(stage.layout.name.schema));
+}
+
+KeptTable Kit::kept(const Stage& stage, Kept kind) {
+  KeptTable table{kind, stage, kept_name_of(stage, kind)};
+  for (const auto& column : target_.columns_of(table.name)) table.present.insert(column.first);
+  const Target::Rows consumer =
+      target_.query("SELECT revision FROM adit_consumers WHERE pipeline = :1 AND name = :2", 1,
+                    {pipeline_, consumer_of(table.name)});
+  const int64_t since =
+      table.present.empty() || consumer.empty() ? 0 : to_integer(consumer[0][0]).value_or(0);
+  const RowShape shape(stage.layout, *stage.dialect);
+  const TableName& source = stage.layout.prepared_as;
+  for (const auto& row :
+       target_.query("SELECT revision, layout FROM adit_revisions "
+                     "WHERE pipeline = :1 AND source_schema = :2 AND source_table = :3 AND revision >= :4",
+                     2, {pipeline_, source.schema, source.table, std::to_string(since)})) {
+    const Layout layout = decode_layout(row[1]);
+    if (row[0] == std::to_string(since)) table.made_from = {since, layout};
+    if (!RowShape(layout, *stage.dialect).has_same_key(shape)) table.has_steady_key = false;
+  }
+  const std::string name = stage.dialect->sql_name(table.name);
+  if (!table.present.empty() && !table.made_from) {
+    throw Error(
+        Fault::StageTable,
+        fmt::format("{} exists, but is not kept from the present stage table of {}", name, source.text()),
+        "rename or drop it, and Adit makes it anew");
+  }
+  if (!consumer.empty() && consumer[0][0].empty()) {
+    throw Error(Fault::StageTable, fmt::format("a consumer has the name that {} needs for its own", name),
+                "rename that consumer in adit_consumers");
+  }
+  return table;
+}
+
+std::optional<Scn> Kit::first_commit(const Stage& stage, Scn after, Scn until, const std::string& condition,
+                                     const Target::Reading& reading) {
+  std::optional<Scn> found;
+  const auto take = [&](std::span<const Cell> row) {
+    found = row[0].form == Form::Int64 ? row[0].integer() : to_integer(row[0].bytes);
+  };
+  if (after >= until || target_.columns_of(stage.layout.name).empty()) return found;
+  target_.run(fmt::format("SELECT {0} FROM {1} WHERE {0} > {2} AND {0} <= {3}{4} ORDER BY {0} LIMIT 1",
+                          stage.dialect->sql_name(stage.layout.column(Metadata::CommitScn).name),
+                          stage.dialect->sql_name(stage.layout.name), after, until, condition),
+              {.row = take, .waiting = reading.waiting});
+  return found;
+}
+
+Scn Kit::position_at(int64_t time, Scn after, Scn until, const Target::Reading& reading) {
+  Scalar instant;
+  const std::string literal =
+      sql_literal(instant.set(Form::TimestampTz, time), {Kind::TimestampTz}, target_.dialect());
+  for (const Stage& stage : stages_) {
+    const StageColumn* column = stage.layout.find(Metadata::CommitTime);
+    if (column == nullptr) {
+      throw Error(
+          Fault::BadRule,
+          fmt::format("a time cannot be placed in the log, because the stage table of {} has no commit times",
+                      stage.layout.prepared_as.text()),
+          "go by SCN or by consumers, or put the column back with CDCAUDIT … TIMESTAMP_COMMIT DATE_COMMIT");
+    }
+    const std::string later = fmt::format(" AND {} > {}", stage.dialect->sql_name(column->name), literal);
+    if (const std::optional<Scn> first = first_commit(stage, after, until, later, reading))
+      until = *first - 1;
+  }
+  return until;
+}
+
+bool Kit::has_rows(Scn after, Scn until) {
+  return std::ranges::any_of(
+      stages_, [&](const Stage& stage) { return first_commit(stage, after, until, "", {}).has_value(); });
+}
+
+void Kit::check(const Step& step) {
+  if (step.check.empty()) return;
+  std::string problem;
+  target_.run(step.check, {.row = [&](std::span<const Cell> row) { problem = row[0].bytes; }});
+  if (!problem.empty()) throw refusal(Fault::Gap, problem);
+}
+
+void Kit::run(const Script& script, const Target::Reading& reading) {
+  for (const Step& step : script) {
+    check(step);
+    target_.run(step.sql, reading);
+  }
+}
+
+std::vector<std::vector<KeptTable>> in_transactions(const std::vector<KeptTable>& tables) {
+  constexpr size_t most = 100;
+  std::vector<std::vector<KeptTable>> groups;
+  for (const KeptTable& table : tables) {
+    if (groups.empty() || groups.back().size() == most) groups.emplace_back();
+    groups.back().push_back(table);
+  }
+  return groups;
+}
+
+}  // namespace adit::etl
