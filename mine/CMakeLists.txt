@@ -1,5 +1,5 @@
 adit_library(mine
-  SOURCES capture.cpp loader.cpp mine.cpp prepare.cpp source.cpp stage_check.cpp
+  SOURCES capture.cpp loader.cpp mine.cpp prepare.cpp sample.cpp sampler.cpp source.cpp stage_check.cpp
           postgresql/audit_triggers.cpp postgresql/authors.cpp postgresql/brief_lock.cpp
           postgresql/catalog.cpp postgresql/changes.cpp postgresql/event_trigger.cpp postgresql/health.cpp postgresql/install.cpp
           postgresql/marks.cpp postgresql/pgoutput.cpp postgresql/publication.cpp

@@ -10,6 +10,7 @@
 #include "channel/link.hpp"
 #include "mine/capture.hpp"
 #include "mine/loader.hpp"
+#include "mine/sampler.hpp"
 #include "publish/bookmark.hpp"
 #include "publish/csv_publisher.hpp"
 #include "publish/publishers.hpp"
@@ -86,6 +87,7 @@ class Mine {
     const std::unique_ptr<Stream> stream = source_->open_stream(capture);
     Loader loader(*source_, *stream, capture, writer,
                   {settings_.count("LOAD_STREAMS"), settings_.size("TRAIL_MAX_SIZE")});
+    Sampler sampler(*source_, *stream, capture, writer, settings_.data_dir());
     if (job_.until != MineJob::Until::Stopped && !goal_) goal_ = source_->present(capture.registry());
     if (!csv_ && settings_.has("CSV_DIR")) csv_.emplace(settings_);
     log::info(fmt::format("reading {} from SCN {}", settings_.source().shown, capture.position().log));
@@ -109,12 +111,17 @@ class Mine {
       if (caught_up && stream->answers()) capture.tally().caught_up();
       stream->confirm(false);
       failpoint("source_confirmed");
-      if (!capture.in_transaction()) loader.step(loads && (caught_up || arrived));
+      if (!capture.in_transaction()) {
+        const bool may_take_snapshot = loads && (caught_up || arrived);
+        loader.step(may_take_snapshot && !sampler.busy());
+        sampler.step(may_take_snapshot && !loader.busy());
+      }
       awaits_room_for_loads_ = goal_ && loader.short_of_room();
       // A load's outcome is read from its stream, which must stay until that is recorded.
       if (tidy && !loader.copying()) full = !has_room();
-      done = arrived && !capture.in_transaction() && !(loads && loader.busy());
-      if (caught_up && !done) stream->wait(loader.busy() ? load_wait : pace.wait_at(capture.position().log));
+      done = arrived && !capture.in_transaction() && !(loads && loader.busy()) && !sampler.busy();
+      if (caught_up && !done)
+        stream->wait(loader.busy() || sampler.busy() ? load_wait : pace.wait_at(capture.position().log));
     }
     capture.sync(true);
     stream->confirm(true);
