@@ -12,6 +12,7 @@ adit_library(console
           cyfile/command.cpp cyfile/conf.cpp cyfile/group.cpp cyfile/login.cpp cyfile/options.cpp
           cyfile/reports.cpp cyfile/scanner.cpp
           message_status.cpp publish_commands.cpp subscribe_commands.cpp
+          compare_command.cpp comparison.cpp consumer_commands.cpp etl_commands.cpp row_argument.cpp target_view.cpp
   PUBLIC adit_mine adit_apply
   PRIVATE PkgConfig::edit PkgConfig::httplib OpenSSL::SSL PkgConfig::sodium)
 

@@ -26,6 +26,14 @@ void Report::row(const std::string& field, Json element, const std::string& line
   print(line + "\n");
 }
 
+void Report::stream(const std::string& field, const Json& element) {
+  if (style_ != Style::Document) return;
+  const std::string line = json_line(element);
+  document_->erase(field);
+  fmt::print("{}{}", std::exchange(streaming_, true) ? "," : fmt::format("{{{}:[", Json(field).dump()),
+             std::string_view(line).substr(0, line.size() - 1));
+}
+
 void Report::hear(bool warning, const std::string& message) {
   if (style_ == Style::Document) (*document_)[warning ? "warnings" : "messages"].push_back(message);
   if (!warning && style_ == Style::Text) fmt::print("{}\n", message);
@@ -36,7 +44,7 @@ void Report::hear(bool warning, const std::string& message) {
 int Report::finish(const Error* error) {
   put("ok", error == nullptr);
   if (error != nullptr) put("error", error_json(*error));
-  if (style_ == Style::Document) std::fputs(json_line(*document_).c_str(), stdout);
+  if (style_ == Style::Document) fmt::print("{}{}", streaming_ ? "]," : "{", json_line(*document_).substr(1));
   std::fflush(stdout);
   if (error == nullptr) return 0;
   fmt::print(stderr, "{}\n", error->what());

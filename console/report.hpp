@@ -38,6 +38,11 @@ class Report : log::Listener {
   /// An element of the list `field`, and the line that shows it.
   void row(const std::string& field, Json element, const std::string& line);
 
+  /// An element of a list that may be too long to hold, which is printed at once. A document has one such
+  /// list.
+  void stream(const std::string& field, const Json& element);
+  bool is_document() const { return style_ == Style::Document; }
+
   /// Prints the error, if any, on standard error, and the document. Returns the exit status.
   int finish(const Error* error);
 
@@ -47,6 +52,7 @@ class Report : log::Listener {
   Style style_;
   std::unique_ptr<Json> document_;
   log::Listener* outer_;
+  bool streaming_ = false;
 };
 
 Json error_json(const Error& error);

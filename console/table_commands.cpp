@@ -245,6 +245,8 @@ std::vector<Command> table_commands() {
            "- `{INSERT | DELETE | TRUNCATE} {YES | NO}`: whether that operation gives a row.\n"
            "- `UPDATE {YES | NO | OLD | NEW}`: both images of an update, no row, or one image.\n"
            "- `{OLDCOL_PREFIX | NEWCOL_PREFIX} {prefix | -}`: `OLD_` and `NEW_` by default.\n"
+           "- `PARTITION {span | -}`: on PostgreSQL, a stage table that is made from now on has a partition "
+           "for each `span` of commit SCNs, such as `10GB` of log.\n"
            "- `keyword {column | -}`: names, adds or removes a metadata column. The keywords are OPCOL, SCN, "
            "COMMIT_SCN, CHANGE_SEQ, XIDCOL, "
            "TIMESTAMP_CHANGE, TIMESTAMP_COMMIT, CHANGED and MISSING; and for the audit columns, which on "
