@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <mutex>
 
 #include "base/text.hpp"
@@ -194,6 +195,8 @@ void release_library() {
   if (library_users.use_count() != 1) return;
   library_users.reset();
   nats_CloseAndWait(answer_time.count());
+  // If libnats 3.4 is closed at exit and has used TLS, it frees a list that OpenSSL frees too.
+  [[maybe_unused]] static const int registered = std::atexit([] { nats_Open(-1); });
 }
 
 std::string_view header_of(natsMsg* message, const char* name) {

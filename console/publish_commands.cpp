@@ -19,8 +19,8 @@ namespace {
 constexpr const char* wanted_url = "the queue's URL";
 
 /// `(a, "b, c")` with any spacing. A shell makes parentheses awkward, so they may be left out.
-std::vector<Name> parse_column_list(Words& words) {
-  std::string text = words.raw("the list of columns");
+/// `text` is its first word.
+std::vector<Name> parse_column_list(Words& words, std::string text) {
   const bool enclosed = text.starts_with('(');
   while (enclosed ? !text.ends_with(')') : text.ends_with(',') || words.peek().starts_with(','))
     text.append(" ").append(words.raw("the end of the list of columns"));
@@ -63,8 +63,10 @@ Publication parse_publication(Words& words) {
                 "add one, as in nats://host:4222/shop.sales");
   }
   while (!words.done()) {
-    if (words.choose({"COLUMNS", "FORMAT"}) == "COLUMNS") {
-      publication.columns = parse_column_list(words);
+    if (const std::string_view keyword = "COLUMNS("; upper(words.peek()).starts_with(keyword)) {
+      publication.columns = parse_column_list(words, words.raw("COLUMNS").substr(keyword.size() - 1));
+    } else if (words.choose({"COLUMNS", "FORMAT"}) == "COLUMNS") {
+      publication.columns = parse_column_list(words, words.raw("the list of columns"));
     } else {
       parse_message_format(words, publication);
     }
