@@ -32,8 +32,6 @@ foreach(folder schemas base change config screen trail channel ddlgen publish su
   add_subdirectory(${folder})
 endforeach()
 
-include(console/web/page.cmake)
-
 add_executable(adit_bench_probe EXCLUDE_FROM_ALL tests/bench/probe.cpp)
 target_link_libraries(adit_bench_probe PRIVATE adit_base)
 

@@ -9,12 +9,14 @@ adit_library(console
           wizard/wizard.cpp
           far_side.cpp health_network.cpp wizard/machines.cpp trail_commands.cpp trail_dump.cpp web/trail_routes.cpp
           certificate_commands.cpp web/access.cpp web/certificate.cpp web/listener.cpp web/route.cpp
+          mapping_commands.cpp web_commands.cpp web/editor.cpp web/feed.cpp web/figures.cpp web/monitor.cpp
+          web/page.cpp web/retained_watch.cpp web/sign_in.cpp web/spawned_console.cpp
           cyfile/command.cpp cyfile/conf.cpp cyfile/group.cpp cyfile/login.cpp cyfile/options.cpp
           cyfile/reports.cpp cyfile/scanner.cpp
           message_status.cpp publish_commands.cpp subscribe_commands.cpp
           compare_command.cpp comparison.cpp consumer_commands.cpp etl_commands.cpp row_argument.cpp target_view.cpp
   PUBLIC adit_mine adit_apply
-  PRIVATE PkgConfig::edit PkgConfig::httplib OpenSSL::SSL PkgConfig::sodium)
+  PRIVATE PkgConfig::edit PkgConfig::httplib PkgConfig::prometheus OpenSSL::SSL PkgConfig::sodium)
 
 add_executable(adit main.cpp)
 target_link_libraries(adit PRIVATE adit_console CLI11::CLI11)
