@@ -132,13 +132,15 @@ class RandomHistory {
       case 1: return fmt::format("UPDATE {} SET v = 1 - v", table);
       case 2: return fmt::format("DELETE FROM {} WHERE id = {} OR id > 8", table, id);
       case 3:
-        return fmt::format(postgres ? "UPDATE {0} SET id = id + 1"
-                                    : "UPDATE {0} SET id = id + 101; UPDATE {0} SET id = id - 100",
-                           table);
+        return fmt::format(
+            fmt::runtime(postgres ? "UPDATE {0} SET id = id + 1"
+                                  : "UPDATE {0} SET id = id + 101; UPDATE {0} SET id = id - 100"),
+            table);
       case 4:
-        return fmt::format(postgres ? "UPDATE {0} SET id = {1}"
-                                    : "UPDATE {0} SET id = 100 + {1}; UPDATE {0} SET id = id - 100",
-                           table, moved);
+        return fmt::format(
+            fmt::runtime(postgres ? "UPDATE {0} SET id = {1}"
+                                  : "UPDATE {0} SET id = 100 + {1}; UPDATE {0} SET id = id - 100"),
+            table, moved);
       case 5:
         if (pick(3) == 0) return (postgres ? "TRUNCATE " : "DELETE FROM ") + table;
         return fmt::format("DELETE FROM {0} WHERE {1} = (SELECT {1} FROM {0} LIMIT 1)", table,
