@@ -120,8 +120,13 @@ bool Sender::step_in_load() {
     load_ = open(path, 1);
   }
   // A stream's number is used again once it has been deleted.
-  if (!load_ || load_->header().previous_scn != load.scn || !load_->read(load.offset, load_->size()))
-    return lacks(path, holding_.place.file);
+  if (!load_ || load_->header().previous_scn != load.scn || !load_->read(load.offset, load_->size())) {
+    if (lacks(path, holding_.place.file)) return true;
+    // So that a load that takes long is seen to move.
+    if (const std::optional<File> draft = File::open_if_present(trail::draft_of(path)))
+      awaited_ += fmt::format(" (mine has written {} bytes of it)", draft->size());
+    return false;
+  }
   rest_ = {load.scn, {1, load.offset}, load_->block()};
   holding_.pass_of_load(load_->block());
   cut_piece();

@@ -255,6 +255,10 @@ void RegistryFile::save(const Registry& registry) {
   json stored = encode(registry);
   stored["ddc_file"] = ddc_file_.string();
   stored["registry_file"] = path_.string();
+  if (changed()) {
+    const json saved = json::parse(read_file(path_).value_or(""), nullptr, false);
+    revision_ = saved.is_object() ? saved.value("revision", revision_) : revision_;
+  }
   stored["revision"] = revision_;
   const bool differs = read_file(path_) != stored.dump() + "\n";
   // By the clock, so that it rises also after the file was restored from a backup.

@@ -49,6 +49,11 @@ void check_arrivals(const Settings& settings, Findings& findings) {
 }  // namespace
 
 Registry check_far_side(const Settings& settings, Findings& findings) {
+  for (const char* key : {"CSV_DIR", "MINE_LISTEN_INTERFACE"}) {
+    if (settings.has(key))
+      findings.warn("configuration", fmt::format("{} has no effect beside APPLY_FROM", key),
+                    "set it on mine's machine");
+  }
   findings.attempt("link", [&] { check_way_to_mine(settings, findings); });
   RegistryFile registry_file(settings);
   Registry registry = registry_file.load();

@@ -112,6 +112,8 @@ void Loader::begin_loads(const std::map<TableId, uint32_t>& requests) {
   capture_.sync(true);
   failpoint("load_begun");
   add_copiers();
+  if (copiers_.size() > 1)
+    log::info(fmt::format("loading {} tables in {} streams", jobs_.size(), copiers_.size()));
   done_ = failed_ = false;
   next_job_ = 0;
   bytes_ = writer_.folder().loads_size();

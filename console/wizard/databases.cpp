@@ -49,7 +49,7 @@ void show_findings(const Interview& interview, const Findings& findings) {
 
 void ask_source(Interview& interview, Draft& draft) {
   bool is_far = false;
-  interview.ask("Source database, or remote", "", [&](const std::string& answer) {
+  interview.ask("Source database", "", [&](const std::string& answer) {
     if (is_far = same_ignoring_case(answer, "remote"); is_far) return;
     take_url(interview, draft, "MINE_DATABASE", answer,
              [](const DatabaseUrl& url) { open_source(url)->list({}); });
@@ -65,7 +65,7 @@ bool ask_target(Interview& interview, Draft& draft, int number, bool may_be_far)
   const std::string key = setting_key(number == 1 ? "" : fmt::format("APPLY{}", number), "APPLY_DATABASE");
   bool is_far = false;
   interview.ask(number > 1   ? "Another target database"
-                : may_be_far ? "Target database, remote, or none"
+                : may_be_far ? "Target database, or none"
                              : "Target database",
                 number == 1 ? "sqlite:stage.db" : "none", [&](const std::string& answer) {
                   if (is_none(answer) && number == 1 && !may_be_far)
@@ -101,7 +101,8 @@ void ask_csv_folder(Interview& interview, Draft& draft, bool needed) {
 void ask_databases(Interview& interview, Draft& draft) {
   interview.say(
       "A database is sqlite:PATH or postgresql://user@host:port/database. Leave a password out: it is\n"
-      "asked for if the server wants one. For a side that another machine serves, answer remote.");
+      "asked for if the server wants one. Answer remote for a source or target that Adit serves\nfrom "
+      "another machine.");
   ask_source(interview, draft);
   int targets = 0;
   const bool has_source = draft.settings.contains("MINE_DATABASE");
