@@ -95,6 +95,22 @@ TEST_CASE("a password is masked wherever it stands in a line, sound or not") {
   }
 }
 
+TEST_CASE("a token is masked however its line is typed, unless it only names a variable") {
+  test::check_property(200, [] {
+    const std::string line =
+        test::any_of<std::string>(
+            {"SET NETWORK_TOKEN ", "set network_token=", "memory_set MINE.Network_Token = "}) +
+        test::any_text({"QQ", " ", "'", "#", ";", "${", "}"}, 0, 3) + "QQ";
+    RC_ASSERT(masked_line(line).find("QQ") == std::string::npos);
+    RC_ASSERT(holds_password(line));
+  });
+  for (const std::string line :
+       {"SET NETWORK_TOKEN ${TOKEN}", "SET NETWORK_TOKEN ''", "SHOW NETWORK_TOKEN"}) {
+    CHECK(masked_line(line) == line);
+    CHECK_FALSE(holds_password(line));
+  }
+}
+
 TEST_CASE("the bar's text is cut by its width on the screen, and cannot steer the terminal") {
   std::setlocale(LC_CTYPE, "C.UTF-8");
   CHECK(fitted("表é表x", 4) == "表é");

@@ -1,4 +1,5 @@
 #include "tests/end_to_end/items.hpp"
+#include "tests/support/ports.hpp"
 #include "tests/support/sqlite_client.hpp"
 #include "tests/support/terminal.hpp"
 
@@ -38,6 +39,32 @@ TEST_CASE("the wizard's defaults give a running pipeline") {
   CHECK(pipeline.stage_rows("item", "operation, new_id") == Lines{"I|2"});
   CHECK(read_file(pipeline.ddc_file()) == Containing{"# The source."});
   CHECK(read_file(pipeline.path("adit-next-steps.txt")) == Containing{"adit UNPREPARE ALL"});
+}
+
+TEST_CASE("the wizard sets up both machines") {
+  Unconfigured pipeline(sqlite_to_sqlite);
+  const std::string address = "127.0.0.1:" + std::to_string(free_port());
+  Lines answers = {"", pipeline.source().url(), "Remote", "", address, "https://x", "localhost",
+                   "", "sqlite:target.db",      "",       "", "load"};
+  answers.resize(answers.size() + 8);
+  const Outcome near = pipeline.answer(answers);
+  REQUIRE(near == Success{});
+  CHECK(near.out == Containing{"Copy adit-apply.ddc"});
+  pipeline.adit("SYNC MINE");
+  run_or_throw(pipeline.command({"--ddcfile", "adit-apply.ddc", "SYNC"}));
+  CHECK(pipeline.stage_rows("item", "operation, new_id") == Lines{"L|1"});
+
+  const std::string text = read_file(pipeline.ddc_file());
+  const std::string token = text.substr(text.find("NETWORK_TOKEN ") + 14, 64);
+  const std::string url = "https://" + address;
+  const Outcome far = pipeline.answer(
+      {"second.ddc", "remote", url, "", "wrong", url, "", token, "sqlite:second.db", "", "", "no"});
+  REQUIRE(far == Success{});
+  CHECK(far.err == Containing{"token is missing or wrong"});
+  CHECK(near.describe() + far.describe() != Containing{token});
+  run_or_throw(pipeline.command({"--ddcfile", "second.ddc", "SYNC"}));
+  CHECK(pipeline.adit("LIST TRAIL") == Containing{"APPLY@"});
+  CHECK(open_sqlite(pipeline.path("second.db"))->line("SELECT applied_scn > 0 FROM adit_position") == "1");
 }
 
 TEST_CASE("each of the wizard's answers reaches the stage table, however the lines are typed") {
