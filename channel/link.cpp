@@ -45,6 +45,7 @@ std::string own_reader_name(const Settings& settings) {
                 "use up to 64 letters, digits, '-', '_' or '.'");
   }
   const Path path = settings.data_dir() / "reader";
+  const FileLock lock = FileLock::wait_for(settings.data_dir() / "reader.lock");
   std::string name(trim(read_file(path).value_or("")));
   if (is_far_reader(name)) return name;
   const std::string host = host_name().substr(0, std::min<size_t>(host_name().find('.'), 50));
