@@ -55,11 +55,13 @@ export class Refusal extends Error {
   }
 }
 
-/** Takes the key that signing in has put after the address. */
-export function takeKey() {
+/** Takes the key that signing in has put after the address. Any site can link to one, so it is tried first. */
+export async function takeKey() {
   if (!location.hash.startsWith('#key=')) return;
-  localStorage.setItem(keyName, location.hash.slice('#key='.length));
+  const key = location.hash.slice('#key='.length);
   history.replaceState(null, '', location.pathname);
+  const trial = await fetch('api/overview', {method: 'HEAD', headers: {'X-Adit-Key': key}}).catch(() => null);
+  if (trial && trial.status !== 401) localStorage.setItem(keyName, key);
 }
 
 /**
@@ -67,17 +69,23 @@ export function takeKey() {
  * @template Answer
  * @param {string} path
  * @param {object} [body]
+ * @param {number} [patience] In milliseconds. By default mine's own limits decide.
  * @returns {Promise<Answer>}
  */
-export async function ask(path, body) {
+export async function ask(path, body, patience) {
+  const request = new AbortController();
+  const timer = patience && setTimeout(() => request.abort(), patience);
   const headers = {'X-Adit-Key': localStorage.getItem(keyName) ?? '', 'Content-Type': 'application/json'};
   let answer;
   try {
-    const response = await fetch(path, {method: body ? 'POST' : 'GET', headers, body: body && JSON.stringify(body)});
+    const response = await fetch(path,
+      {method: body ? 'POST' : 'GET', headers, body: body && JSON.stringify(body), signal: request.signal});
     if (response.status === 401) location.replace('sign-in');
     answer = await response.json();
   } catch {
     throw new Refusal({cause: 'mine does not answer', cure: 'if it has stopped, run START ALL'});
+  } finally {
+    clearTimeout(timer);
   }
   if (answer.error) throw new Refusal(answer.error);
   return answer;

@@ -38,7 +38,6 @@ export class Conflicts {
   async update({processes}) {
     const applies = processes.filter((process) => process.conflicts > 0);
     const seen = JSON.stringify(applies.map(({name, state, conflicts}) => [name, state, conflicts]));
-    if (applies.length === 0) part('conflicts').hidden = true;
     if (applies.length === 0 || (seen === this.seen && Date.now() < this.due)) return;
     Object.assign(this, {seen, due: Date.now() + recheck});
     try {
@@ -50,12 +49,11 @@ export class Conflicts {
       part('conflict-count').textContent = `${countText(waiting.length)} waiting`;
       refresh(part('conflict-list'), ...waiting.map(entry), settled.length > 0 && make('details', {},
         make('summary', {}, `${countText(settled.length)} resolved`), ...settled.slice(0, mostShown).map(entry)));
-      part('conflicts').hidden = conflicts.length === 0;
       part('conflicts').classList.toggle('settled', waiting.length === 0);
     } catch (error) {
       const refusal = Refusal.from(error);
       refresh(part('conflict-list'), notice('warning', capitalized(refusal.message), refusal.cure));
-      part('conflicts').hidden = false;
+      part('conflict-count').textContent = '';
     }
   }
 }

@@ -3,7 +3,7 @@
 import {ask, askConsole, Refusal} from './api.js';
 import {element, fill, make, notice, part} from './dom.js';
 import {mappingForm} from './form.js';
-import {capitalized, counted, countText} from './format.js';
+import {byName, capitalized, counted, countText} from './format.js';
 import {commandsFor, mappingOf} from './mapping.js';
 
 /** @typedef {import('./api.js').Result} Result */
@@ -40,19 +40,22 @@ export class Editor {
     /** Counts what has been asked, so that a late answer is dropped. */
     this.turn = 0;
     this.timer = 0;
+    /** The commands that are on show. */
+    this.shown = '';
     this.search = element('source-search', HTMLInputElement);
     this.saveButton = element('save', HTMLButtonElement);
     this.search.oninput = () => this.showTables();
     this.saveButton.onclick = () => this.save();
-    part('form').oninput = () => {
-      if (this.edit) this.drafts.set(this.typed, this.edit);
+    part('form').oninput = part('form').onchange = () => {
+      if (!this.edit || this.commands().join('\n') === this.shown) return;
+      this.drafts.set(this.typed, this.edit);
       this.showCommands([]);
     };
     part('revert').onclick = () => {
       this.drafts.delete(this.typed);
       this.describe([]);
     };
-    part('copy').onclick = () => navigator.clipboard.writeText(`${this.commands().join('\n')}\n`);
+    part('copy').onclick = () => navigator.clipboard.writeText(`${this.shown}\n`);
     window.onbeforeunload = (event) => {
       if ([...this.drafts.values()].some((edit) => commandsFor(edit.description, edit.draft).length > 0)) event.preventDefault();
     };
@@ -74,7 +77,7 @@ export class Editor {
     try {
       /** @type {{tables: SourceTable[]}} */
       const {tables} = await askConsole('api/tables');
-      this.tables = tables;
+      this.tables = tables.sort((a, b) => byName(a.schema, b.schema) || byName(a.table, b.table));
       this.showTables();
     } catch (error) {
       fill(part('source-tables'), refusalNotice(error));
@@ -108,12 +111,15 @@ export class Editor {
       if (turn !== this.turn) return;
       this.edit = edit;
       fill(part('form'), ...content);
+      part('form').inert = false;
       fill(part('ddl'));
       part('outcome').hidden = !edit;
       if (edit) this.showCommands(news);
     };
     if (!this.typed) return show([make('p', 'panel empty', 'Pick a table to see or change how it is captured.')], null);
+    this.edit = null;
     this.saveButton.disabled = true;
+    part('form').inert = true;
     try {
       let edit = this.drafts.get(this.typed);
       if (!edit) {
@@ -133,7 +139,9 @@ export class Editor {
   showCommands(news) {
     const turn = ++this.turn;
     const commands = this.commands();
-    fill(part('commands'), commands.join('\n') || make('span', 'faint', '# Nothing to save.'));
+    this.shown = commands.join('\n');
+    fill(part('commands'), ...commands.map((command) => make('span', {}, `${command}\n`)),
+      commands.length === 0 && make('span', 'faint', '# Nothing to save.'));
     this.saveButton.disabled = true;
     this.saveButton.textContent = commands.length === 0 ? 'Save' : `Save: run ${counted(commands.length, 'command')}`;
     for (const id of ['revert', 'copy']) element(id, HTMLButtonElement).disabled = commands.length === 0;

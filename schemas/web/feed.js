@@ -27,9 +27,9 @@ function valueCell(value, className) {
   const mark = (word) => make('i', 'mark', word);
   if (value === undefined) return make('td', 'none');
   if (value === null || value === '') return make('td', className, mark(value === null ? 'null' : 'empty'));
-  if (typeof value === 'string') return make('td', className, value);
+  if (typeof value === 'string') return make('td', className, make('div', {}, value));
   if ('missing' in value) return make('td', '', mark('not in the log'));
-  return make('td', className, value.cut, mark(`cut from ${sizeText(value.bytes)}`));
+  return make('td', className, make('div', {}, value.cut), mark(`cut from ${sizeText(value.bytes)}`));
 }
 
 /**

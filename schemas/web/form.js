@@ -43,7 +43,7 @@ function text(value, set, properties) {
 function choice(name, value, choices, set) {
   const select = make('select', {name}, ...Object.entries(choices).map(([key, label]) =>
     make('option', {value: key, selected: key === value}, label)));
-  select.oninput = () => set(select.value);
+  select.onchange = () => set(select.value);
   return select;
 }
 
@@ -142,7 +142,7 @@ function stageGroup({schema, table, metadata}, {rename, cdcaudit: rules}) {
   /** @type {(audit: boolean, title: string) => HTMLElement} */
   const further = (audit, title) => make('details', {}, make('summary', {}, title),
     ...metadata.filter((column) => column.audit === audit).map((column) => metadataField(column, rules)));
-  const images = {YES: 'Old and new values', NEW: 'New values only', OLD: 'Old values only', NO: 'No row'};
+  const images = {YES: 'Both values', NEW: 'New values', OLD: 'Old values', NO: 'No row'};
   return group('Stage table', 'One row for each change, in every target and in CSV files.',
     make('div', 'pair',
       field('Schema', text(rename.schema, (value) => (rename.schema = value.trim()), {name: 'schema', placeholder: schema})),
@@ -163,7 +163,8 @@ function stageGroup({schema, table, metadata}, {rename, cdcaudit: rules}) {
  */
 function queueFields(queue, names, remove) {
   const formats = {JSON: 'JSON', DEBEZIUM: 'Debezium', SQL: 'SQL', DELIMITED: 'Delimited'};
-  const delimiter = field('Delimiter', text(queue.delimiter, (value) => (queue.delimiter = value), {name: 'delimiter'}));
+  const delimiter = field('Delimiter (\\t is a tab)',
+    text(queue.delimiter, (value) => (queue.delimiter = value), {name: 'delimiter'}));
   /** @type {(format: string) => void} */
   const setFormat = (format) => {
     queue.format = format;
@@ -198,7 +199,9 @@ export function mappingForm(description, draft) {
   const showQueues = () => {
     const names = description.columns.map(({typed}) => typed).filter((name) => !draft.excluded.has(name));
     for (const queue of draft.queues) {
-      if (!queue.fixed) queue.columns = queue.columns.filter((name) => !draft.excluded.has(name));
+      // No columns would mean all of them.
+      const left = queue.columns.filter((name) => !draft.excluded.has(name));
+      if (!queue.fixed && left.length > 0) queue.columns = left;
     }
     fill(queues, ...draft.queues.map((queue) => queueFields(queue, names, () => {
       draft.queues = draft.queues.filter((other) => other !== queue);

@@ -4,6 +4,8 @@ const whole = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
 const brief = new Intl.NumberFormat('en-US', {notation: 'compact', maximumSignificantDigits: 3});
 const clock = new Intl.DateTimeFormat('en-GB', {timeStyle: 'medium'});
 
+export const byName = new Intl.Collator('en', {numeric: true}).compare;
+
 /** @type {(count: number) => string} */
 export const countText = (count) => whole.format(count);
 

@@ -17,8 +17,9 @@ import {Tables} from './tables.js';
 const colours = 6;
 /** How often the tables are asked for while no count moves. */
 const quietTables = 10000;
+/** After this long without an answer, the figures are shown as stale. */
+const silence = 10000;
 
-takeKey();
 const past = new History();
 const feed = new Feed();
 const conflicts = new Conflicts();
@@ -73,9 +74,10 @@ function showProblems({problems, source}) {
     fault(`The source keeps more than ${sizeText(source.max_retained_bytes)} of log`, 'HEALTHCHECK tells why');
   }
   if (broken.length > 0) {
-    fault(`${counted(broken.length, 'table')} no longer ${broken.length === 1 ? 'adds' : 'add'} up to the source`,
+    fault(`${counted(broken.length, 'table')} may have missed changes`,
       `run RELOAD TABLE ${broken[0].typed}${broken.length > 1 ? ', and likewise for the others' : ''}`);
   }
+  all.sort((a, b) => Number(b.level === 'fault') - Number(a.level === 'fault'));
   refresh(part('problems'), ...all.map(({level, text, cure}) => notice(level, text, cure)));
   const faults = all.filter(({level}) => level === 'fault').length;
   if (faults > 0) showHealth('fault', counted(faults, 'fault'));
@@ -86,7 +88,7 @@ function showProblems({problems, source}) {
 async function updateOverview() {
   try {
     /** @type {Status & {history: import('./api.js').Moment[]}} */
-    const answer = await ask(`api/overview?after=${past.end}`);
+    const answer = await ask(`api/overview?after=${past.end}`, undefined, silence);
     status = answer;
     past.add(answer.history);
     part('name').textContent = answer.name;
@@ -116,8 +118,8 @@ async function updateTables() {
   tables.show(answer.tables, answer.time);
 }
 
-function showView() {
-  takeKey();
+async function showView() {
+  await takeKey();
   const [view, table = ''] = location.hash.slice(1).split('/');
   const editing = view === 'mappings';
   for (const [name, shown] of /** @type {const} */ ([['overview', !editing], ['mappings', editing]])) {
@@ -132,8 +134,9 @@ range.onchange = showCharts;
 part('feed-table').onclick = () => followTable(null);
 part('sign-out').onclick = signOut;
 window.onhashchange = showView;
-showView();
-poll(1000, () => true, updateOverview);
-poll(2000, inOverview, updateTables);
-poll(1000, () => inOverview() && !feed.paused, () => feed.update());
-poll(1000, inOverview, () => (status ? conflicts.update(status) : Promise.resolve()));
+showView().finally(() => {
+  poll(1000, () => true, updateOverview);
+  poll(2000, inOverview, updateTables);
+  poll(1000, () => inOverview() && !feed.paused, () => feed.update());
+  poll(1000, inOverview, () => (status ? conflicts.update(status) : Promise.resolve()));
+});

@@ -26,7 +26,8 @@ const roles = {
  * @returns {State}
  */
 function stateOf(process, status) {
-  const problem = status.problems.find(({check}) => check === process.name.toLowerCase());
+  const problem = status.problems.find(({check, detail}) =>
+    check === process.name.toLowerCase() || detail.startsWith(`${process.name} `));
   if (process.state === null) return process.lag_seconds ? ['', 'Behind'] : ['good', 'Up to date'];
   // A subscriber comes and goes as it likes.
   if (process.state !== 'running') {

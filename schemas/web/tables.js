@@ -1,7 +1,7 @@
 // The captured tables with their counts, to search and sort.
 
 import {element, fill, make, part, refresh} from './dom.js';
-import {agoText, countText, rateText} from './format.js';
+import {agoText, byName, countText, rateText} from './format.js';
 
 /** @typedef {import('./api.js').TableCounts} TableCounts */
 /**
@@ -19,7 +19,8 @@ import {agoText, countText, rateText} from './format.js';
 
 /** @type {['name' | 'rate' | 'mined' | 'waiting' | 'last', string][]} */
 const headings = [['name', 'Table'], ['rate', 'Rate'], ['mined', 'Mined'], ['waiting', 'To apply'], ['last', 'Last change']];
-const byName = new Intl.Collator('en', {numeric: true});
+/** More rows than this are drawn only on request, since each is drawn again every few seconds. */
+const firstRows = 100;
 
 export class Tables {
   /** @param {(table: TableCounts) => void} onChoice */
@@ -30,10 +31,15 @@ export class Tables {
     /** @type {typeof headings[0][0]} */
     this.order = 'mined';
     this.chosen = '';
+    this.limit = firstRows;
     this.onChoice = onChoice;
     this.table = element('tables', HTMLTableElement);
     this.search = element('table-search', HTMLInputElement);
     this.search.oninput = () => this.arrange();
+    part('table-more').onclick = () => {
+      this.limit = Infinity;
+      this.arrange();
+    };
     this.showHeadings();
   }
 
@@ -77,7 +83,6 @@ export class Tables {
         node: old?.node ?? make('tr', {onclick: () => this.onChoice(table)}),
         shown: old?.shown ?? '',
       };
-      Tables.write(row, time);
       return [table.typed, row];
     }));
     this.time = time;
@@ -112,19 +117,21 @@ export class Tables {
     const {order} = this;
     const rows = [...this.rows.values()].filter((row) => row.name.toLowerCase().includes(wanted));
     rows.sort((a, b) => Number(!a.table.trouble) - Number(!b.table.trouble) ||
-      (order === 'name' ? 0 : (b[order] ?? 0) - (a[order] ?? 0)) || byName.compare(a.name, b.name));
+      (order === 'name' ? 0 : (b[order] ?? 0) - (a[order] ?? 0)) || byName(a.name, b.name));
     const body = this.table.tBodies[0];
-    const nodes = new Set(rows.map((row) => row.node));
+    const drawn = rows.slice(0, this.limit);
+    for (const row of drawn) Tables.write(row, this.time);
+    const nodes = new Set(drawn.map((row) => row.node));
     for (const node of [...body.rows]) if (!nodes.has(node)) node.remove();
     let next = body.firstElementChild;
     for (const node of nodes) {
       if (node === next) next = node.nextElementSibling;
       else body.insertBefore(node, next);
     }
-    if (rows.length === 0) {
-      body.append(make('tr', {}, make('td', {className: 'empty', colSpan: headings.length},
-        wanted ? 'No table has such a name.' : 'No table is captured.')));
-    }
+    part('table-more').hidden = drawn.length === rows.length;
+    part('table-more').textContent = `Show all ${countText(rows.length)}`;
+    part('table-none').hidden = rows.length > 0;
+    part('table-none').textContent = wanted ? 'No table has such a name.' : 'No table is captured.';
     part('table-count').textContent = `${wanted ? `${countText(rows.length)} of ` : ''}${countText(this.rows.size)}`;
   }
 }

@@ -1,6 +1,8 @@
 #include "tests/end_to_end/items.hpp"
 #include "tests/support/browser.hpp"
 #include "tests/support/http.hpp"
+#include "tests/support/nats_client.hpp"
+#include "tests/support/nats_server.hpp"
 #include "tests/support/ports.hpp"
 #include "tests/support/wait.hpp"
 
@@ -85,6 +87,7 @@ TEST_CASE("all but /healthz needs the token or a pass, and the editor runs only 
   const std::string exclusion = R"("EXCLUDE COLUMN item.name")";
   CHECK(pipeline.save(exclusion, cookie).status == 401);
   for (const char* other : {R"("SET CSV_DIR elsewhere")", R"("UNPREPARE ALL")",
+                            R"("PUBLISH TABLE item TO nats://u:${HOME}@127.0.0.1:1/a")",
                             R"("INCLUDE TABLE item\nSHUTDOWN ALL")", "7", "[[[]]]"}) {
     CAPTURE(other);
     CHECK(pipeline.save(exclusion + ", " + other, key).status == 400);
@@ -109,7 +112,7 @@ TEST_CASE("all but /healthz needs the token or a pass, and the editor runs only 
   CHECK(read_file(pipeline.data_dir() / "log" / "mine.log") != Containing{"hush"});
 }
 
-void map_in_the_editor(ServedPipeline& pipeline, Browser& browser) {
+void map_in_the_editor(ServedPipeline& pipeline, const NatsServer& broker, Browser& browser) {
   pipeline.source().execute(
       R"(CREATE TABLE "<i>it's</i>" (id integer PRIMARY KEY, "<b>""x" text, secret text);
          INSERT INTO "<i>it's</i>" VALUES (1, 'low', 'a'), (2, 'high', 'b'))");
@@ -126,7 +129,14 @@ void map_in_the_editor(ServedPipeline& pipeline, Browser& browser) {
   CHECK(browser.text("#commands") ==
         "EXCLUDE COLUMN " + table + ".secret\nFILTER TABLE " + table + " ALL id > 1\nCDCAUDIT TABLE " +
             table + " OLDCOL_PREFIX was_\nCDCAUDIT TABLE " + table + " NEWCOL_PREFIX old_\nPREPARE TABLE " +
-            table + " RENAME TO public.\"Odd one\" LOAD|");
+            table + " RENAME TO public.\"Odd one\" LOAD\n|");
+  browser.click("#form .group:last-child > .row button");
+  browser.type("[name=url]", broker.url() + "/odd");
+  browser.click("[name=format] [value=DELIMITED]");
+  browser.type("[name=delimiter]", "'");
+  browser.click("[name='queue column']:not([value=id])");
+  browser.click("[name='queue column'][value=id]");
+  browser.await_text("#commands", R"(COLUMNS ("<b>""x", id) FORMAT DELIMITED '''')");
   browser.await_text("#ddl:not(.stale)", "was_id");
   const std::string previewed = browser.text("#ddl");
   browser.click("#save:enabled");
@@ -135,12 +145,15 @@ void map_in_the_editor(ServedPipeline& pipeline, Browser& browser) {
   CHECK(pipeline.adit("DDL CREATE PRINT " + table) + "|" == previewed);
   pipeline.adit("SYNC");
   CHECK(pipeline.stage_rows("<i>it's</i>", "operation, old_id") == Lines{"L|2"});
+  CHECK(NatsClient(broker.url()).messages("odd").at(0).body == "high'2");
   CHECK(browser.text("#form h2, #form .columns .name") == "public.<i>it's</i>|id|<b>\"x|secret|");
   browser.click("#to-overview");
   browser.await_text("#tables .name", "<i>it's</i>");
+  browser.await_text("#picture h3", "NATS." + broker.address());
 }
 
 TEST_CASE("in Chromium the page shows a running pipeline, and maps a table") {
+  const NatsServer broker;
   ServedPipeline pipeline(postgres_to_sqlite);
   Browser browser;
   browser.open(pipeline.link());
@@ -159,7 +172,7 @@ TEST_CASE("in Chromium the page shows a running pipeline, and maps a table") {
     return browser.evaluate("return document.querySelector('#lag .line').getBBox().width") != "0";
   }));
 
-  map_in_the_editor(pipeline, browser);
+  map_in_the_editor(pipeline, broker, browser);
   CHECK(browser.text("main b:not(.legend *, .gauge *), main i:not(.mark)").empty());
 
   pipeline.target().execute(
