@@ -41,8 +41,8 @@ std::string difference_line(const Difference& difference) {
   for (const auto& [name, value] : difference.key)
     key.push_back(fmt::format("{}={}", name, shown_value(value)));
   for (const Difference::Column& column : difference.columns) {
-    columns.push_back(fmt::format("{} is {} in the source, {} in the target", column.name,
-                                  shown_value(column.source), shown_value(column.target)));
+    columns.push_back(fmt::format("{} is {} in the source, {} in the target{}", column.name,
+                                  shown_value(column.source), shown_value(column.target), column.source == column.target ? " as another type" : ""));
   }
   return fmt::format("  {}: {}{}", join(key, " "),
                      difference.kind == "missing" ? "missing from the target"

@@ -177,12 +177,12 @@ void find_backfill(Database& database, const std::string& table, Column& column)
           .at(0)
           .at(0);
   if (sql.empty()) return;
-  // A column of the same affinity shows what SQLite makes of the default.
+  // Only SQLite knows what it makes of a default for older rows, which is not always what new rows get.
   Database trial(DatabaseUrl{});
   const auto takes = [&](const std::string& expression) {
     try {
       trial.execute(fmt::format(
-          "DROP TABLE IF EXISTS t; CREATE TABLE t (x {} DEFAULT {}); INSERT INTO t DEFAULT VALUES",
+          "DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT 1; ALTER TABLE t ADD x {} DEFAULT {}",
           column.type.native, expression));
       return true;
     } catch (const Error&) {

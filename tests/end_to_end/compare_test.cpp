@@ -1,4 +1,5 @@
 #include "tests/end_to_end/etl.hpp"
+#include "tests/support/locations.hpp"
 #include "tests/support/workload.hpp"
 
 namespace adit::test {
@@ -11,7 +12,8 @@ TEST_CASE("COMPARE lists the keys and columns that differ, and exits 3") {
   pipeline.source().execute(
       "INSERT INTO item VALUES (1, 'lamp', 5), (2, '', 5), (10, 'rope', 5), (11, 'map', 5);"
       "INSERT INTO heap VALUES (1, 'x'), (1, 'x'), (1, 'x')");
-  CHECK(pipeline.adit("COMPARE ALL") ==
+  const std::string equal = pipeline.adit("COMPARE ALL");
+  CHECK(equal ==
         Containing{".item is equal at SCN " + applied_scn(pipeline) + ": 4 rows."});
 
   const std::string item = kept_table(pipeline, "item", "_current");
@@ -47,6 +49,19 @@ TEST_CASE(
   CHECK(outcome.out == Containing{"the source has 1 and the target 0.\n  id=1: missing from the target\n"});
   CHECK(pipeline.try_adit("RELOAD TABLE item\nCOMPARE TABLE item") == Success{});
   CHECK(pipeline.try_adit("COMPARE TABLE nothing") == Refusal{1, {"nothing"}});
+}
+
+TEST_CASE("awkward names, types and values come through the whole kit, and compare as equal") {
+  const Route route = each_target(Engine::postgres);
+  for (const char* scenario : {"awkward_identifiers", "awkward_text", "binary_types", "every_type", "keyless_duplicates", "numeric_extremes"}) {
+    CAPTURE(scenario);
+    Pipeline pipeline(route);
+    const auto folder = source_folder() / "tests/scenarios" / scenario;
+    pipeline.source().run_file(folder / "setup.sql");
+    pipeline.adit("PREPARE SCHEMA app LOAD\nCREATE CONSUMER job\nSYNC\nETL CURRENT RUN ALL");
+    pipeline.source().run_file(folder / "changes.sql");
+    CHECK(pipeline.try_adit("COMPARE ALL\nETL HISTORY RUN ALL\nEXTEND WINDOW job\nETL NET RUN ALL job") == Success{});
+  }
 }
 
 TEST_CASE("COMPARE is exact under running writers, with mine running or not") {

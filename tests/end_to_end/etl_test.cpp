@@ -22,7 +22,8 @@ Lines kept_rows(Pipeline& pipeline, const std::string& table, const std::string&
 // An audit's lines from the operation on, without position, transaction and times.
 Lines audit_lines(Pipeline& pipeline, const std::string& arguments) {
   Lines lines;
-  for (const auto& row : result_of(pipeline, "ETL AUDIT RUN " + arguments).at("rows")) {
+  const nlohmann::json result = result_of(pipeline, "ETL AUDIT RUN " + arguments);
+  for (const auto& row : result.at("rows")) {
     std::string& line = lines.emplace_back();
     for (const char* name : {"operation", "column_name", "old_value", "new_value"}) {
       const auto& value = row.at("values").at(name);

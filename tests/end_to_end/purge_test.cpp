@@ -138,7 +138,7 @@ TEST_CASE("a partitioned stage table gets its partitions ahead, and is purged by
 
   CHECK(pipeline.adit("ETL CURRENT RUN item\nPURGE STAGE") == Containing{"purged 0 rows and 2 partitions"});
   CHECK(partitions() == Lines{"item_p2000", "item_p3000"});
-  deliver_item(pipeline, -1);
+  pipeline.source().execute("DELETE FROM item WHERE id = 7");
   CHECK(pipeline.try_adit("COMPARE ALL") == Success{});
   CHECK(pipeline.try_adit("CDCAUDIT TABLE item PARTITION daily") == Refusal{2, {"daily", "10GB"}});
 }

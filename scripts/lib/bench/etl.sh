@@ -1,0 +1,84 @@
+# shellcheck shell=bash disable=SC2154
+# What a window of 10,000 changes costs beside stage tables of one and ten million rows, and what COMPARE takes.
+# The table is that of the bulk workload. One pipeline feeds a PostgreSQL target, APPLY, and an SQLite one, APPLY2.
+
+etl_verbs=(CHANGES NET CURRENT HISTORY)
+
+# etl_window URL ROWS ROUND: 6,000 inserts, 3,000 updates and 1,000 deletes, the last two spread over the whole table.
+etl_window() {
+  sql "$1" <<SQL
+INSERT INTO sales $(sales_rows "$2 + $3 * 6000 + 1" "$2 + $3 * 6000 + 6000");
+UPDATE sales SET quantity = quantity + 1 WHERE id IN (SELECT n * ($2 / 3000) - $3 FROM generate_series(1, 3000) n);
+DELETE FROM sales WHERE id IN (SELECT n * ($2 / 1000) - 10 - $3 FROM generate_series(1, 1000) n);
+SQL
+  adit own SYNC
+}
+
+# etl_milliseconds APPLY VERB
+etl_milliseconds() {
+  local consumer=job
+  [[ $2 == CHANGES || $2 == NET ]] || consumer=''
+  echo $(($(microseconds adit own ETL "$2" RUN sales $consumer ON "$1") / 1000))
+}
+
+# measure_etl_at ROWS: adds to the array `medians`.
+measure_etl_at() {
+  local from to apply verb round time
+  local -A times=()
+  from=$(database "$source_server" own)
+  to=$(database "$target_server" own)
+  sql "$from" "$create_sales; INSERT INTO sales $(sales_rows 1 "$1")"
+  adit own <<DDC
+SET MINE_DATABASE $from
+SET APPLY_DATABASE $to
+SET APPLY2.APPLY_DATABASE sqlite:own.db
+PREPARE TABLE sales LOAD
+SYNC
+DDC
+  for apply in APPLY APPLY2; do
+    adit own CREATE CONSUMER job AFTER NOW ON $apply
+    for verb in CURRENT HISTORY; do
+      show "$1 rows, $apply: first $verb" "$(etl_milliseconds $apply $verb) ms"
+    done
+  done
+  # Autovacuum is off.
+  sql "$to" 'VACUUM ANALYZE'
+  for ((round = 0; round < runs; round++)); do
+    etl_window "$from" "$1" $round
+    settle
+    for apply in APPLY APPLY2; do
+      adit own EXTEND WINDOW job ON $apply
+      for verb in "${etl_verbs[@]}"; do
+        times[$apply $verb]+=" $(etl_milliseconds $apply "$verb")"
+        [[ $verb != CHANGES && $verb != NET ]] || expect_rows "$verb" $(($(wc --lines <"$work/adit.log") - 1)) 10000
+      done
+      adit own PURGE WINDOW job ON $apply
+    done
+  done
+  for apply in APPLY APPLY2; do
+    for verb in "${etl_verbs[@]}"; do
+      # shellcheck disable=SC2086
+      medians[$1 $apply $verb]=$(median ${times[$apply $verb]})
+      show "$1 rows, $apply: $verb of a window" "${medians[$1 $apply $verb]} ms"
+    done
+    time=$(microseconds with_peak "$work/peak" COMPARE ALL ON $apply)
+    show "$1 rows, $apply: COMPARE" "$((time / 1000)) ms, $(($(cat "$work/peak") / 1024)) MB"
+    show "$1 rows, $apply: PURGE STAGE" "$(($(microseconds adit own PURGE STAGE ON $apply) / 1000)) ms"
+  done
+  clear_servers
+}
+
+measure_etl() {
+  local small=$((10000 * percent)) large=$((100000 * percent)) apply verb
+  local -A medians=()
+  heading "The ETL kit"
+  ((percent >= 10)) || fail "the part etl needs --percent 10 or more"
+  measure_etl_at $small
+  measure_etl_at $large
+  for apply in APPLY APPLY2; do
+    for verb in "${etl_verbs[@]}"; do
+      verdict w "$verb of a window at ten times the stage rows, $apply" \
+        "${medians[$large $apply $verb]} / ${medians[$small $apply $verb]}" '<=' 2 times
+    done
+  done
+}
