@@ -1,5 +1,5 @@
 adit_library(apply
-  SOURCES apply.cpp conflicts.cpp ledger.cpp lineage.cpp outbox.cpp partitions.cpp soci_target.cpp stage_tables.cpp
+  SOURCES apply.cpp conflicts.cpp ledger.cpp lineage.cpp outbox.cpp seat.cpp share.cpp share_positions.cpp partitions.cpp soci_target.cpp stage_tables.cpp
           target.cpp etl/consumers.cpp etl/kit.cpp etl/purge.cpp etl/row_matcher.cpp
           postgresql/copy_rows.cpp postgresql/health.cpp postgresql/inserter.cpp postgresql/queue.cpp
           postgresql/reading.cpp postgresql/target.cpp

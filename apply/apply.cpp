@@ -10,6 +10,7 @@
 #include "apply/ledger.hpp"
 #include "apply/outbox.hpp"
 #include "apply/partitions.hpp"
+#include "apply/seat.hpp"
 #include "apply/stage_tables.hpp"
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
@@ -38,6 +39,12 @@ struct Suspects {
   Scn commit_before = 0;
 };
 
+trail::Reader open_reader(const trail::Folder& folder, const std::string& name, const Ledger& ledger) {
+  // A reader that is on record is owed the whole trail, and meets a gap where a new one would begin late.
+  if (ledger.is_latecomer()) make_folders(folder.reader_status(name).parent_path());
+  return {folder, name, ledger.applied_scn()};
+}
+
 /// One connection's worth of applying. Rows and position share each target transaction, which ends only
 /// between source transactions; so after any fault, a new Applier goes on from the target's position.
 class Applier {
@@ -51,15 +58,18 @@ class Applier {
         suspects_(suspects),
         registry_file_(settings),
         registry_(registry_file_.load()),
-        ledger_(target, registry_.pipeline, name),
+        share_(Share::of(settings, name), registry_),
+        ledger_(target, registry_.pipeline, name, Share::of(settings, name)),
         stage_tables_(target, registry_.pipeline),
-        reader_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()),
+        reader_(open_reader({settings.data_dir(), registry_.pipeline}, name, ledger_)),
         tally_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()) {
     Conflicts conflicts(target, registry_.pipeline);
     for (const Conflict& conflict : conflicts.all()) {
       if (conflict.change.first <= ledger_.applied_scn()) continue;
       if (conflict.resolution == "DISCARD") discarded_.insert(conflict.change);
-      if (conflict.resolution.empty()) conflicts.resolve(conflict.id, "RETRY");  // Starting again is one.
+      // Starting again is one.
+      if (conflict.resolution.empty() && share_.has_named(conflict.table))
+        conflicts.resolve(conflict.id, "RETRY");
     }
     log::info(fmt::format("applying to {} after SCN {}", settings.target(name).shown, ledger_.applied_scn()));
   }
@@ -67,11 +77,20 @@ class Applier {
   /// `receiver` is null unless the trail comes from another machine.
   void run(channel::Receiver* receiver) {
     if (suspects_ && suspects_->conflict && ledger_.applied_scn() >= suspects_->commit_before) return;
-    while (!stop_requested()) {
-      switch (reader_.next()) {
+    for (bool begun = false; !stop_requested();) {
+      const trail::Item item = reader_.next();
+      if (!begun && (item != trail::Item::End || reader_.commit_scn() > 0)) {
+        ledger_.begin_after(reader_.commit_scn());
+        begun = true;
+      }
+      switch (item) {
         case trail::Item::Definition: take_definition(); break;
         case trail::Item::Change: take_change(); break;
         case trail::Item::Event:
+          if (!share_.has(reader_.table().id)) {
+            ledger_.pass_event(reader_.transaction());
+            break;
+          }
           begin();
           outbox_.flush();
           ledger_.record(reader_.transaction(), reader_.table(), reader_.event());
@@ -158,6 +177,7 @@ class Applier {
     }
     outbox_.flush();
     take_rules();
+    if (!share_.has(table.id)) return;
     outputs_.erase(table.id);
     // NODDL keeps a stage table as it is until the reload.
     if (registry_.is_active(table.id) && table.state.phase != CaptureState::Phase::Stopped)
@@ -189,6 +209,7 @@ class Applier {
   }
 
   void take_change() {
+    if (!share_.has(reader_.table().id)) return;
     Output& output = output_for(reader_.table(), true);
     const ChangeKey key{reader_.transaction().commit_scn, reader_.sequence()};
     const std::span<const Cell> row = output.row.build(reader_.transaction(), reader_.change(), key.second);
@@ -264,6 +285,7 @@ class Applier {
   std::optional<Suspects>& suspects_;
   RegistryFile registry_file_;
   Registry registry_;
+  ShareOfTables share_;
   Ledger ledger_;
   StageTables stage_tables_;
   trail::Reader reader_;
@@ -297,8 +319,16 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
   }
   run_with_retries(supervision, [&](const std::function<void()>& connected) {
     const std::unique_ptr<Target> target = open_target(settings.target(name));
-    target->claim(pipeline);
-    if (receiver && !receiver->await_position(Ledger::position_in(*target, pipeline))) return;
+    const std::function<void(const Error&)> stand_by = [&](const Error& waiting) {
+      receiver->rest();
+      connected();
+      if (supervision.on_outage) supervision.on_outage(&waiting);
+    };
+    const Seat seat(*target, settings, name, pipeline,
+                    receiver && !supervision.patience ? stand_by : nullptr);
+    if (receiver && !receiver->await_position(
+                        Ledger::position_in(*target, pipeline, Share::of(settings, name)), seat.role()))
+      return;
     std::optional<Suspects> suspects;
     for (int pass = 0; !stop_requested(); ++pass) {
       try {

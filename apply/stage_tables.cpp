@@ -79,6 +79,14 @@ void StageTables::create_or_adopt(const Layout& layout) {
   const Target::Rows owners =
       target_.query("SELECT pipeline FROM adit_tables WHERE stage_schema = :1 AND stage_table = :2", 1,
                     key_of(layout.name));
+  const auto is_it = [&](const auto& known) { return known.second.name == layout.name; };
+  if (!owners.empty() && owners[0][0] == pipeline_ && std::ranges::none_of(layouts_, is_it) &&
+      SharePositions(target_, pipeline_).all().size() > 1) {
+    throw Error(Fault::Busy,
+                fmt::format("another share has just made {}, so {} needs another name", name,
+                            layout.prepared_as.text()),
+                "start again");
+  }
   if (!owners.empty() && owners[0][0] == pipeline_) {
     throw Error(Fault::StageTable,
                 fmt::format("{} is the stage table of another table of this pipeline, so {} cannot have it",

@@ -15,6 +15,7 @@ struct CarrierKind {
 constexpr CarrierKind carrier_kinds[] = {
     {"https://", open_http_carrier},
     {"http://", open_http_carrier},
+    {"nats://", open_broker_carrier},
 };
 
 }  // namespace

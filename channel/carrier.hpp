@@ -38,5 +38,6 @@ std::unique_ptr<Carrier> open_carrier(const Settings& settings);
 
 std::unique_ptr<Carrier> open_folder_carrier(const Settings& settings);
 std::unique_ptr<Carrier> open_http_carrier(const Settings& settings);
+std::unique_ptr<Carrier> open_broker_carrier(const Settings& settings);
 
 }  // namespace adit::channel

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "base/copied_file.hpp"
+#include "base/text.hpp"
 
 namespace adit::channel {
 namespace {
@@ -25,7 +27,23 @@ Milliseconds time_since_arrival(const Path& path) {
                                        std::chrono::system_clock::now().time_since_epoch() - arrival));
 }
 
+void expect_other_shares(const trail::Folder& folder, const std::string& reader) {
+  const std::string stem = reader.substr(0, reader.rfind('.'));
+  const size_t of = reader.find("of", stem.size());
+  const int64_t count = of == std::string::npos ? 0 : to_integer(reader.substr(of + 2)).value_or(0);
+  std::vector<std::string> shares;
+  for (int64_t number = 1; number <= count && count <= most_shares; ++number)
+    shares.push_back(reader_of_share(stem, number, count));
+  if (std::ranges::count(shares, reader) == 0) return;
+  for (const std::string& share : shares) make_folders(folder.reader_status(share).parent_path());
+}
+
 }  // namespace
+
+std::string reader_of_share(const std::string& reader, int64_t number, int64_t count) {
+  constexpr size_t longest_stem = 56;
+  return fmt::format("{}.{}of{}", reader.substr(0, far_prefix.size() + longest_stem), number, count);
+}
 
 bool is_far_reader(std::string_view reader) {
   constexpr size_t longest_name = 64;
@@ -42,6 +60,7 @@ void store_receipt(const trail::Folder& folder, const Receipt& receipt, bool dir
     throw Error(Fault::BadSetting, "the receipt has no reader's name", "check READER_NAME");
   static std::mutex writing;
   const std::lock_guard lock(writing);
+  expect_other_shares(folder, receipt.reader);
   const Path status = folder.reader_status(receipt.reader);
   const Path note = note_of(folder, receipt.reader);
   const int64_t before = std::max(written_second(status), written_second(note));

@@ -15,7 +15,13 @@ constexpr std::string_view far_prefix = "APPLY@";
 /// Whether it is `far_prefix` and 1 to 64 lower-case letters, digits, `-`, `_` or `.`.
 bool is_far_reader(std::string_view reader);
 
-/// `direct` if it came through mine's listener. Throws if it is another pipeline's, or its name is not one.
+constexpr int64_t most_shares = 64;
+
+/// The reader for one share of a target's tables: `APPLY@name.2of3`.
+std::string reader_of_share(const std::string& reader, int64_t number, int64_t count);
+
+/// `direct` if it came through mine's listener or broker. A share's makes the trail be kept for the other
+/// shares too, before they have run. Throws if it is another pipeline's, or its name is not one.
 void store_receipt(const trail::Folder& folder, const Receipt& receipt, bool direct);
 
 struct FarReader {

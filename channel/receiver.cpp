@@ -26,16 +26,34 @@ Receiver::Receiver(const Settings& settings, std::string apply, const Supervisio
 Receiver::~Receiver() {
   if (!receiving_.joinable()) return;
   request_break();
-  // One that comes just before the connection is made would go unheard.
-  for (; !ended_; std::this_thread::sleep_for(Milliseconds(1))) carrier_->interrupt();
-  receiving_.join();
-  if (acknowledging_.joinable()) acknowledging_.join();
+  end_threads();
   try {
     if (linked_) send_receipt(applied(), false);
     if (lock_) tidy();
   } catch (const std::exception& failure) {
     log::warn(failure.what());
   }
+}
+
+void Receiver::end_threads() {
+  // One that comes just before the connection is made would go unheard.
+  for (; !ended_; std::this_thread::sleep_for(Milliseconds(1))) carrier_->interrupt();
+  receiving_.join();
+  if (acknowledging_.joinable()) acknowledging_.join();
+}
+
+void Receiver::rest() {
+  if (!receiving_.joinable()) return;
+  resting_ = true;
+  end_threads();
+  lock_.reset();
+  failure_ = nullptr;
+  ready_ = linked_ = ended_ = resting_ = false;
+}
+
+void Receiver::pause(Milliseconds time) const {
+  pause_or_give_up(time);
+  if (resting_) throw Error(Fault::Interrupted, "another apply has taken over", "");
 }
 
 void Receiver::report_up() const {
@@ -50,25 +68,29 @@ bool Receiver::await_registry() {
     const Greeting greeting = greet_and_learn(*carrier_, settings_, false);
     if (!greeting.registry.empty()) break;
     if (std::exchange(warned, true)) continue;
-    const Error late(Fault::Busy, "waiting for " + greeting.head.awaited, "copy mine's DATA_DIR/trail there");
+    const Error late(Fault::Busy, "waiting for " + greeting.head.awaited,
+                     "start mine, or copy its DATA_DIR/trail there");
     log::warn(late.cause());
     report_up();
     if (supervision_.on_outage) supervision_.on_outage(&late);
   }
-  reader_ = own_reader_name(settings_);
   folder_.emplace(settings_.data_dir(), registry_file.load().pipeline);
   return true;
 }
 
-bool Receiver::await_position(Scn position) {
+bool Receiver::await_position(Scn position, const Role& role) {
+  // The target is ahead of this side if another machine has had its role, however briefly.
+  const bool overtaken = position > trail::known_progress(folder_->mine_status()).commit_scn;
+  if (role.reader != reader_ || (role.shared && overtaken)) rest();
   if (!receiving_.joinable()) {
+    reader_ = role.reader;
     // Until it has read something, it is new, and may start with the oldest file that mine has.
     const Path status = folder_->reader_status(apply_);
     if (position == 0 && trail::known_progress(status).place.file == 0)
       std::filesystem::remove_all(status.parent_path());
-    receiving_ = std::thread([this, position] {
+    receiving_ = std::thread([this, position, afresh = role.shared] {
       try {
-        receive(position);
+        receive(position, afresh);
       } catch (const std::exception& failure) {
         if (Error::from(failure).fault() != Fault::Interrupted) failure_ = std::current_exception();
       }
@@ -94,17 +116,18 @@ void Receiver::check() {
   if (ended_ && failure_) std::rethrow_exception(failure_);
 }
 
-void Receiver::receive(Scn position) {
+void Receiver::receive(Scn position, bool afresh) {
   while (!(lock_ = FileLock::try_for(settings_.data_dir() / "receiver.lock"))) {
     ready_ = true;
-    pause_or_give_up(slow_tick);
+    pause(slow_tick);
   }
   const Path status = folder_->reader_status(apply_);
-  if (!ready_ && Replica::discard_if_late(*folder_, position) && std::filesystem::exists(status))
+  if (afresh) Replica::discard(*folder_);
+  if (!ready_ && (afresh || Replica::discard_if_late(*folder_, position)) && std::filesystem::exists(status))
     trail::ProgressFile(status).write({{}, position});
   Replica replica(*folder_, applies_.size() == 1 ? position : std::min(position, applied().commit_scn),
                   [this](Scn scn) {
-                    while (applied().commit_scn < scn) pause_or_give_up(receiver_tick);
+                    while (applied().commit_scn < scn) pause(receiver_tick);
                   });
   link_ = read_link(settings_);
   link_.head.awaited.clear();
@@ -120,6 +143,7 @@ void Receiver::receive(Scn position) {
     write_link(settings_, link_);
   };
   run_with_retries({{}, supervision_.patience, on_outage, true}, [&](const std::function<void()>& connected) {
+    if (resting_) return;
     greet_and_learn(*carrier_, settings_, false);
     send_receipt(applied());  // From here on mine keeps what this side lacks.
     const Holding from = replica.resume();
@@ -131,7 +155,7 @@ void Receiver::receive(Scn position) {
 }
 
 bool Receiver::take(std::string_view parcel, Replica& replica) {
-  if (parcel.empty() || stop_requested()) return !stop_requested();
+  if (parcel.empty() || is_ending()) return !is_ending();
   const std::string_view body = parcel.substr(1);
   switch (static_cast<Parcel>(parcel.front())) {
     case Parcel::Registry: RegistryFile(settings_).receive(std::string(body)); return true;
@@ -161,8 +185,7 @@ void Receiver::take_head(Head head) {
 }
 
 void Receiver::make_room() {
-  for (tidy(); folder_->backlog_size() > settings_.size("TRAIL_MAX_SIZE"); tidy())
-    pause_or_give_up(slow_tick);
+  for (tidy(); folder_->backlog_size() > settings_.size("TRAIL_MAX_SIZE"); tidy()) pause(slow_tick);
 }
 
 void Receiver::tidy() const {
@@ -171,7 +194,7 @@ void Receiver::tidy() const {
 
 void Receiver::send_receipts() {
   std::optional<trail::Progress> sent;
-  for (Interval heartbeat(receipt_period); !stop_requested() && !ended_; wait_readable(-1, receiver_tick)) {
+  for (Interval heartbeat(receipt_period); !is_ending() && !ended_; wait_readable(-1, receiver_tick)) {
     try {
       const trail::Progress progress = applied();
       if (!linked_ || (!heartbeat.due() && progress == sent)) continue;

@@ -11,6 +11,14 @@
 
 namespace adit::channel {
 
+/// Who a far side is to mine.
+struct Role {
+  std::string reader;
+  /// Another machine may have been that reader since this one last was. Mine may then have deleted what
+  /// follows the replica here, so the replica is begun anew from the target's position.
+  bool shared = false;
+};
+
 /// Keeps a far side's replica filled while an apply works, and tells mine how far the applies have got.
 ///
 /// Every apply has one. That which holds `DATA_DIR/receiver.lock` does the work for all, and another takes
@@ -28,12 +36,18 @@ class Receiver {
   bool await_registry();
   /// Starts to receive, and returns once the replica has got as far as this apply's target, or mine has no
   /// more; false on a request to stop.
-  bool await_position(Scn position);
+  bool await_position(Scn position, const Role& role);
+  /// Ends the receiving, without a last receipt, for as long as another machine has this side's role.
+  void rest();
   /// Throws the fault that has ended the receiving, if one has.
   void check();
 
  private:
-  void receive(Scn position);
+  void receive(Scn position, bool afresh);
+  void end_threads();
+  bool is_ending() const { return stop_requested() || resting_; }
+  /// Throws if the receiving is to end.
+  void pause(Milliseconds time) const;
   bool take(std::string_view parcel, Replica& replica);
   void take_head(Head head);
   void make_room();
@@ -65,6 +79,7 @@ class Receiver {
   std::atomic<bool> ready_ = false;
   std::atomic<bool> linked_ = false;
   std::atomic<bool> ended_ = false;
+  std::atomic<bool> resting_ = false;
   std::exception_ptr failure_;
   std::thread receiving_;
   std::thread acknowledging_;

@@ -44,9 +44,13 @@ bool Replica::discard_if_late(const trail::Folder& folder, Scn position) {
   if (numbers.empty()) return false;
   const auto oldest = open_if_sound(folder.file(numbers.front()), folder.pipeline(), numbers.front());
   if (oldest && (oldest->header().previous_scn <= position || oldest->header().restart)) return false;
+  discard(folder);
+  return true;
+}
+
+void Replica::discard(const trail::Folder& folder) {
   trail::ProgressFile(folder.mine_status()).write({});
   std::filesystem::remove_all(folder.stream().parent_path());
-  return true;
 }
 
 bool Replica::recover(uint32_t number) {

@@ -24,6 +24,7 @@ class Replica {
   /// Deletes the replica in that folder, if it begins too late for a reader that has got to `position`. True
   /// then.
   static bool discard_if_late(const trail::Folder& folder, Scn position);
+  static void discard(const trail::Folder& folder);
 
   /// Where a sender is to go on. Forgets a block that has come in part.
   const Holding& resume();

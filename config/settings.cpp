@@ -19,8 +19,13 @@ constexpr Setting settings[] = {
     {"APPLY_DATABASE", Type::Database, "",
      "The target; unset, nothing is applied. `APPLY2.APPLY_DATABASE` adds a second apply process.", "",
      Owner::EachApply},
+    {"APPLY_SHARE", Type::Text, "",
+     "`2/3` makes the apply take the second of three shares of the tables; unset, it takes all. Commits are "
+     "then whole within a share only.",
+     "", Owner::EachApply},
     {"APPLY_FROM", Type::Url, "",
-     "Where the applies read the trail, if mine runs on another machine: `https://host:port`, or a folder "
+     "Where the applies read the trail, if mine runs on another machine: `https://host:port`, `nats://…`, or "
+     "a folder "
      "that "
      "is a copy or a mount of mine's `DATA_DIR/trail`."},
     {"READER_NAME", Type::Text, "",
@@ -55,6 +60,9 @@ constexpr Setting settings[] = {
      "The load streams may hold as much again before further loads wait."},
     {"LOAD_STREAMS", Type::Count, "1",
      "PostgreSQL: how many tables mine loads at the same time, each on a replication connection of its own."},
+    {"TRAIL_BROKER", Type::Url, "",
+     "`nats://host:port,…[/subject]`: mine also puts the trail into a JetStream stream there, for applies "
+     "with that `APPLY_FROM`."},
     {"MINE_LISTEN_INTERFACE", Type::Address, "",
      "The `host:port` at which a started mine serves HTTP; unset, it serves nothing. Off loopback it needs a "
      "certificate and a token."},

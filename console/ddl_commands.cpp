@@ -53,7 +53,8 @@ void run_on_target(const Request& request, const std::vector<Table>& tables, con
     throw Error(Fault::Process, apply + " is running", "run SHUTDOWN APPLY first");
   }
   const std::unique_ptr<Target> target = open_target(settings.target(apply));
-  const Ledger ledger(*target, pipeline, apply);
+  const Share share = Share::of(settings, apply);
+  const Ledger ledger(*target, pipeline, apply, share.is_all() ? std::nullopt : std::optional(share));
   target->begin();
   StageTables stage_tables(*target, pipeline);
   for (const Table& table : tables) {

@@ -45,7 +45,7 @@ void check_ddc_file(const DdcFile& ddc, Findings& findings) {
                   "remove them");
   if (config.selections.empty() && !settings.is_far())
     findings.warn("configuration", "no table is prepared", "run PREPARE or SETUP WIZARD");
-  if (!settings.has("MINE_LISTEN_INTERFACE") &&
+  if (!settings.has("MINE_LISTEN_INTERFACE") && !settings.has("TRAIL_BROKER") &&
       trail::Folder(settings.data_dir(), "").known_readers().empty() && settings.applies().empty() &&
       !settings.has("CSV_DIR") && config.publications.empty())
     findings.warn("configuration", "nothing reads the trail",

@@ -14,11 +14,11 @@ namespace adit {
 namespace {
 
 /// `target` is null if it does not exist.
-void check_position(Target* target, const trail::Folder& folder, const std::string& apply, Findings& findings,
-                    const std::string& check) {
+void check_position(Target* target, const trail::Folder& folder, const std::string& apply, const Share& share,
+                    Findings& findings, const std::string& check) {
   // In this order, a running apply never seems to have gone back.
   const Scn acknowledged = trail::known_progress(folder.reader_status(apply)).commit_scn;
-  const Scn applied = target == nullptr ? 0 : Ledger::position_in(*target, folder.pipeline());
+  const Scn applied = target == nullptr ? 0 : Ledger::position_in(*target, folder.pipeline(), share);
   const std::vector<uint32_t> files = folder.files();
   if (applied >= acknowledged || files.empty()) return;
   const std::string cause =
@@ -63,7 +63,7 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
     if (findings.count(Finding::Level::Fault) > faults) return;
 
     const trail::Folder folder(settings.data_dir(), planned.pipeline);
-    check_position(target.get(), folder, apply, findings, label + " position");
+    check_position(target.get(), folder, apply, Share::of(settings, apply), findings, label + " position");
     if (!target) return;
     for (const Conflict& conflict : Conflicts(*target, planned.pipeline).all()) {
       if (!conflict.resolution.empty()) continue;

@@ -11,6 +11,7 @@
 
 #include "base/bytes.hpp"
 #include "base/log.hpp"
+#include "base/nats.hpp"
 #include "base/text.hpp"
 #include "console/lifetime.hpp"
 
@@ -160,6 +161,7 @@ Child::Child(const Settings& settings, const Process& process, Mode mode) : name
   news_ = Descriptor(ends[0]);
   const Descriptor writing(ends[1]);
   std::fflush(nullptr);
+  nats::release_library();
   const int parent = ::getpid();
   // Until the child has a stop event of its own, a signal to it would wake the parent instead.
   sigset_t stops;

@@ -1,4 +1,5 @@
 #include "console/reconfigure.hpp"
+#include "channel/broker_feeder.hpp"
 
 #include <fmt/core.h>
 
@@ -144,6 +145,8 @@ void spread(const Session& session, const Settings& before, const std::string& k
         "the CSV files begin with the oldest trail file that is left; RELOAD gives them the rows from "
         "before");
   if (before.has("CSV_DIR") && !after.has("CSV_DIR")) warn_of_kept_trail(before, csv_reader_name);
+  if (before.has("TRAIL_BROKER") && !after.has("TRAIL_BROKER"))
+    warn_of_kept_trail(before, channel::broker_reader_name);
 }
 
 void spread_in_memory(const Settings& settings, const std::string& key, const std::string& value) {

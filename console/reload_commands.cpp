@@ -35,7 +35,8 @@ Scn highest_scn(const Settings& settings, const trail::Folder& folder) {
   Scn highest = std::max(csv_position(settings, folder.pipeline()),
                          trail::known_progress(folder.mine_status()).commit_scn);
   for (const std::string& apply : settings.applies()) {
-    highest = std::max(highest, Ledger::position_in(*open_target(settings.target(apply)), folder.pipeline()));
+    highest = std::max(highest, Ledger::position_in(*open_target(settings.target(apply)), folder.pipeline(),
+                                                    Share::of(settings, apply)));
   }
   for (const channel::FarReader& reader : channel::far_readers(folder))
     highest = std::max(highest, reader.progress.commit_scn);

@@ -2,8 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "apply/share.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "channel/broker_stream.hpp"
 #include "channel/link.hpp"
 #include "console/commands.hpp"
 #include "console/process.hpp"
@@ -75,6 +77,10 @@ void set(Session& session, const Assignment& assignment) {
     alone.set(assignment.key, assignment.value);
     if (assignment.key == "APPLY_FROM") channel::open_carrier(alone);
     if (assignment.key == "READER_NAME") channel::own_reader_name(alone);
+    if (assignment.key == "TRAIL_BROKER") channel::trail_broker_url(alone, assignment.key);
+    if (assignment.key.ends_with("APPLY_SHARE"))
+      Share::of(alone, assignment.key == "APPLY_SHARE" ? "APPLY"
+                                                       : assignment.key.substr(0, assignment.key.find('.')));
   }
   const bool stays = check_change(before, after) && !session.memory().contains("DATA_DIR");
   if (stays) forget_failures_of_added(saved_before, after);

@@ -63,9 +63,9 @@ trail::Counts counts_of(const Settings& settings, const trail::Folder& folder, c
     const Scn known = trail::known_progress(status_file(folder, name)).commit_scn;
     if (known >= pending || !thorough || running_process(settings, name)) return known;
     try {
-      return name == mine_process
-                 ? trail::find_tail(folder).commit_scn
-                 : Ledger::position_in(*open_target(settings.target(name)), folder.pipeline());
+      return name == mine_process ? trail::find_tail(folder).commit_scn
+                                  : Ledger::position_in(*open_target(settings.target(name)),
+                                                        folder.pipeline(), Share::of(settings, name));
     } catch (const Error& error) {
       log::warn(fmt::format("the counts of {} may lack its last commit: {}", name, error.cause()));
       return known;

@@ -7,7 +7,9 @@
 #include <set>
 
 #include "apply/apply.hpp"
+#include "apply/seat.hpp"
 #include "base/log.hpp"
+#include "channel/broker_feeder.hpp"
 #include "channel/far_readers.hpp"
 #include "channel/link.hpp"
 #include "console/far_side.hpp"
@@ -51,6 +53,7 @@ class Sync {
     for (const std::string& name : applies_) wait_for_apply(name, end.place);
     if (request_.mine && !mine_ && settings_.has("CSV_DIR")) wait_for_csv(end.place);
     if (request_.mine && !mine_) wait_for_queues(end.place);
+    if (request_.mine && !mine_ && settings_.has("TRAIL_BROKER")) wait_for_trail_broker(end.place);
     if (request_.applies) {
       for (const channel::FarReader& reader : channel::far_readers(folder_))
         wait_for_far_reader(reader.name, end);
@@ -137,6 +140,7 @@ class Sync {
     const ProcessState state = ask_process(settings_, name).value_or(ProcessState{});
     if (state.phase == ProcessState::Phase::Stalled)
       return state.trouble->within(name + " cannot work with its settings");
+    if (state.trouble && Seat::is_standby(*state.trouble)) return state.trouble->within(name);
     if (state.phase != ProcessState::Phase::Paused) return std::nullopt;
     return Error(Fault::Process, name + " is paused", "run RESUME " + name);
   }
@@ -280,6 +284,15 @@ class Sync {
     const std::optional<Milliseconds> patience =
         request_.only_waits ? std::nullopt : std::optional(broker_patience);
     gives_up(wait_for_brokers(session_.config(), folder_, end, patience, rest_while_mine_works));
+  }
+
+  void wait_for_trail_broker(const trail::Place& end) {
+    while (!channel::broker_progress(settings_).place.reaches(end)) {
+      if (!running_process(settings_, mine_process) && !request_.only_waits)
+        throw Error(Fault::Process, "mine has ended before its trail was in TRAIL_BROKER", "run SYNC");
+      if (check_due() && gives_up(obstacle(mine_process))) return;
+      rest("TRAIL_BROKER");
+    }
   }
 
   std::optional<Error> obstacle_of_csv() const {

@@ -6,6 +6,7 @@
 
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
+#include "channel/broker_feeder.hpp"
 #include "channel/far_readers.hpp"
 #include "channel/link.hpp"
 #include "mine/capture.hpp"
@@ -68,10 +69,17 @@ class Mine {
           reader, reader));
     }
     Publishers publishers(settings_, job_.load_config, job_.supervision.patience);
+    std::optional<channel::BrokerFeeder> feeder;
+    if (settings_.has("TRAIL_BROKER")) {
+      feeder.emplace(settings_, folder_, job_.supervision, [this] {
+        return open_source(settings_.source())->present(RegistryFile(settings_).load());
+      });
+    }
     run_with_retries(job_.supervision, [this](const std::function<void()>& connected) {
       while (!stop_requested() && !read_log(connected)) wait_for_room();
     });
     if (csv_) csv_->finish();
+    if (feeder) feeder->finish();
     const std::optional<Error> failure = publishers.finish();
     if (failure && job_.until != MineJob::Until::Drained) throw Error(*failure);
     if (failure) log::warn("not every change has been published: " + failure->cause());
@@ -180,6 +188,7 @@ void run_mine(const MineJob& job) {
 std::vector<std::string> trail_readers(const Settings& settings) {
   std::vector<std::string> readers = settings.applies();
   if (settings.has("CSV_DIR")) readers.emplace_back(csv_reader_name);
+  if (settings.has("TRAIL_BROKER")) readers.emplace_back(channel::broker_reader_name);
   return readers;
 }
 

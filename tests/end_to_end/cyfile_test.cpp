@@ -20,7 +20,7 @@ Lines in_schema(const Pipeline& pipeline, Lines lines) {
   return lines;
 }
 
-Lines sorted_rows(Database& database, const std::string& table) {
+Lines rows_in_order(Database& database, const std::string& table) {
   Lines rows = database.lines("SELECT * FROM " + table);
   std::ranges::sort(rows);
   return rows;
@@ -102,8 +102,8 @@ C,E
   const CyfileReading reading = cyfiles_of(pipeline);
   CHECK(reading.files().size() > 1);
   CHECK(reading.records({"I,U"}).back() == "I U 1");
-  CHECK(reading.replay("item") == sorted_rows(pipeline.source(), "item"));
-  CHECK(reading.replay("bag") == sorted_rows(pipeline.source(), "bag"));
+  CHECK(reading.replay("item") == rows_in_order(pipeline.source(), "item"));
+  CHECK(reading.replay("bag") == rows_in_order(pipeline.source(), "bag"));
 }
 
 TEST_CASE("CYFILE files go on through DDL, truncation and reloads, and a restart repeats no table record") {
