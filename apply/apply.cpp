@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "apply/conflicts.hpp"

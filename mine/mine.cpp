@@ -120,9 +120,8 @@ class Mine {
       stream->confirm(false);
       failpoint("source_confirmed");
       if (!capture.in_transaction()) {
-        const bool may_take_snapshot = loads && (caught_up || arrived);
-        loader.step(may_take_snapshot && !sampler.busy());
-        sampler.step(may_take_snapshot && !loader.busy());
+        loader.step(loads && (caught_up || arrived) && !sampler.busy());
+        sampler.step(loads && !loader.busy());
       }
       awaits_room_for_loads_ = goal_ && loader.short_of_room();
       // A load's outcome is read from its stream, which must stay until that is recorded.

@@ -294,6 +294,17 @@ TEST_CASE("a table that Adit does not keep is never written, and a kept table's 
   CHECK(pipeline.try_adit("EXTEND WINDOW item_current") == Refusal{1, {"ETL CURRENT RUN"}});
 }
 
+TEST_CASE("in the source's own database, a prepared schema takes in no table of the kit's") {
+  Pipeline pipeline(each_source());
+  capture_item(pipeline);
+  pipeline.adit("PREPARE TABLE item RENAME TO $schema.staged\nCDCAUDIT TABLE item PARTITION 1GB\nSET APPLY_DATABASE " +
+                quote_text(pipeline.source().url()));
+  deliver_item(pipeline, 1);
+  pipeline.adit("ETL HISTORY RUN item\nCOMPARE ALL\nSYNC");
+  CHECK(pipeline.source().lines("SELECT stage_table FROM adit_tables") == Lines{"staged"});
+  CHECK(pipeline.source().lines("SELECT * FROM staged_current") == Lines{"1|lamp|5"});
+}
+
 TEST_CASE("a target from before the kit gets its records at the next SYNC") {
   Pipeline pipeline(sqlite_to_sqlite);
   capture_item(pipeline);
