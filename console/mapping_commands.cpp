@@ -186,13 +186,23 @@ std::string alterations(const Layout& before, const PlannedStage& stage, const D
          script_of(alter_statements(before, after, dialect, present));
 }
 
+/// The first target's, or the source's. A target's URL may need an environment that only its apply has.
+const Dialect& preview_dialect(const Settings& settings) {
+  for (const std::string& apply : settings.applies()) {
+    try {
+      return Dialect::named(settings.target(apply).engine);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::BadSetting) throw;
+      log::warn(fmt::format("the DDL may not be that of {}: {}", apply, error.cause()));
+    }
+  }
+  return Dialect::named(settings.source().engine);
+}
+
 void preview_table(Session& session, Subject subject, const std::vector<Directive>& directives) {
   DdcFile ddc = session.ddc();
   const Config present = ddc.config();
-  const Settings& settings = present.settings;
-  const std::vector<std::string> applies = settings.applies();
-  const Dialect& dialect =
-      Dialect::named(applies.empty() ? settings.source().engine : settings.target(applies.front()).engine);
+  const Dialect& dialect = preview_dialect(present.settings);
   SourceView view(present);
   const TableName name = view.resolve(subject);
   mappable_table(view, name);
