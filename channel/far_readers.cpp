@@ -68,9 +68,9 @@ void store_receipt(const trail::Folder& folder, const Receipt& receipt, bool dir
   swap_file(note,
             nlohmann::json({{"version", channel_version}, {"running", receipt.running}, {"direct", direct}})
                 .dump());
-  if (direct || receipt.running) return;
-  date_after(status, before);
-  date_after(note, before);
+  if (direct) return;
+  // No later one will make up for the last, if a tool takes that for the one before.
+  for (const Path& path : {status, note}) date_after(path, receipt.running ? before - 1 : before);
 }
 
 std::vector<FarReader> far_readers(const trail::Folder& folder) {

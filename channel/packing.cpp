@@ -2,6 +2,8 @@
 
 #include <zstd.h>
 
+#include <utility>
+
 #include "base/bytes.hpp"
 
 namespace adit::channel {

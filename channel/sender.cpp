@@ -137,14 +137,14 @@ bool Sender::step_in_load() {
 bool Sender::seek() {
   const uint32_t first = folder().first_file();
   const std::vector<uint32_t> numbers = folder().files();
-  for (auto number = numbers.rbegin(); number != numbers.rend(); ++number) {
+  for (size_t index = numbers.size(); index-- > 0;) {
+    const uint32_t number = numbers[index];
     const std::optional<trail::BlockFile> file =
-        *number <= end_.file ? open(folder().file(*number), *number) : std::nullopt;
+        number <= end_.file ? open(folder().file(number), number) : std::nullopt;
     if (!file) continue;
     const trail::FileHeader& header = file->header();
     // At the first, the far side's reader names the gap, if there is one.
-    if (header.previous_scn <= holding_.commit_scn || header.restart || *number == first)
-      return enter(header);
+    if (header.previous_scn <= holding_.commit_scn || header.restart || number == first) return enter(header);
   }
   if (kind_ == Of::Original && !numbers.empty()) {
     if (const auto oldest = open(folder().file(numbers.front()), numbers.front()))

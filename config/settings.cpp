@@ -295,7 +295,8 @@ std::string Settings::fingerprint(const std::string& process) const {
   std::string text = keeps_trail ? join(applies(), " ") : "";
   for (const Setting& setting : settings) {
     if (setting.owner == Owner::Mine ? keeps_trail : setting.owner == Owner::EachApply && !mines)
-      text.append("\n").append(unexpanded(setting_key(process, setting.name)));
+      text.append("\n").append(
+          unexpanded(setting_key(setting.owner == Owner::Mine ? "MINE" : process, setting.name)));
   }
   return text;
 }

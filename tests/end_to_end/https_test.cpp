@@ -61,10 +61,11 @@ TEST_CASE("a far side is refused without the token or the certificate, and says 
       {"NETWORK_CERTIFICATE adit.ddc", {1, {"PEM"}}},
       {"APPLY_FROM " + replace_all(url, "https", "http"), {1, {"https://"}}},
   };
-  for (const auto& [setting, refusal] : cases) {
+  for (const auto& one : cases) {
+    const std::string& setting = one.first;
     CAPTURE(setting);
     const Outcome outcome = pipeline.try_far("MEMORY_SET " + setting + "\nSYNC");
-    CHECK(outcome == refusal);
+    CHECK(outcome == one.second);
     CHECK(outcome.describe() != Containing{pipeline.token().substr(1)});
   }
   CHECK(pipeline.stage_count("item") == 0);
