@@ -116,6 +116,19 @@ void check_messages(const Config& config, const Registry& registry, Findings& fi
   });
 }
 
+std::optional<Error> idle_holder_of_trail(const Settings& settings, const trail::Folder& folder) {
+  const std::vector<uint32_t> files = folder.files();
+  for (const std::string& name : message_readers(settings)) {
+    if (files.empty() || trail::known_progress(folder.reader_status(name)).place.file > files.front())
+      continue;
+    if (is_subscriber(name) && !FileLock::holder(BookmarkFile(settings, name).lock_path())) {
+      return Error(Fault::Process, name + " is not running",
+                   "run it, or UNSUBSCRIBE " + name.substr(name.find('.') + 1));
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Error> wait_for_brokers(const Config& config, const trail::Folder& folder,
                                       const trail::Place& end, std::optional<Milliseconds> patience,
                                       const std::function<bool(const std::string&)>& rest) {

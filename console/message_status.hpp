@@ -20,6 +20,9 @@ void check_message_reader(const Settings& settings, const ProcessStatus& status,
 /// Asks each broker, and looks at the mappings.
 void check_messages(const Config& config, const Registry& registry, Findings& findings);
 
+/// A subscriber that is not running, and for which the oldest trail file is kept.
+std::optional<Error> idle_holder_of_trail(const Settings& settings, const trail::Folder& folder);
+
 /// Waits until a running mine has published the trail up to `end`. `rest` is called between two looks, with
 /// what is awaited; it returns false to give up. Returns why an output cannot get there: at once for a fault
 /// that needs a person, and after `patience` for an outage.

@@ -124,6 +124,7 @@ void check_broker(const Settings& settings, const Publication& publication) {
 
 void publish_table(Session& session, Publication publication) {
   const Config config = session.config();
+  if (config.settings.is_far()) throw only_applies(config.settings.ddc_file());
   const NameIndex names = check_publication(config, publication);
   check_broker(config.settings, publication);
   const RegistryFile registry_file(config.settings);

@@ -152,6 +152,7 @@ class Sync {
     for (const std::string& name : settings_.applies()) {
       if (!found) found = obstacle(name);
     }
+    if (!found) found = idle_holder_of_trail(settings_, folder_);
     return found ? std::optional(found->within("the trail has reached TRAIL_MAX_SIZE")) : std::nullopt;
   }
 

@@ -21,6 +21,8 @@ struct Queue {
   uint64_t searched_to = 0;
   /// For the sink's own use.
   size_t handle = 0;
+
+  bool operator==(const Queue&) const = default;
 };
 
 struct Message {

@@ -71,6 +71,7 @@ std::optional<Bookmark> BookmarkFile::load() const {
 }
 
 void BookmarkFile::save(const Bookmark& bookmark) {
+  if (bookmark == saved_) return;
   nlohmann::json queues = nlohmann::json::object();
   for (const auto& [name, queue] : bookmark.queues) {
     queues[name] = {{"position", {queue.position.commit_scn, queue.position.sequence, queue.position.part}},
@@ -83,10 +84,8 @@ void BookmarkFile::save(const Bookmark& bookmark) {
                                  {"queues", queues},
                                  {"mappings", bookmark.mappings},
                                  {"columns", bookmark.columns}};
-  std::string text = stored.dump() + "\n";
-  if (text == saved_) return;
-  replace_file(path(".json"), text);
-  saved_ = std::move(text);
+  replace_file(path(".json"), stored.dump() + "\n");
+  saved_ = bookmark;
 }
 
 std::optional<Error> BookmarkFile::trouble() const {

@@ -26,6 +26,8 @@ struct Bookmark {
   std::string mappings;
   /// The ids of the columns that COLUMNS has named, by table id and name, so that a rename keeps them.
   std::map<std::string, uint32_t> columns;
+
+  bool operator==(const Bookmark&) const = default;
 };
 
 class BookmarkFile {
@@ -57,7 +59,7 @@ class BookmarkFile {
 
   Path data_dir_;
   std::string reader_;
-  std::string saved_;
+  std::optional<Bookmark> saved_;
 };
 
 /// The readers that have a bookmark or hold the trail, sorted.

@@ -146,9 +146,14 @@ class NatsSink : public Sink {
     set(nats_id_header, id_.c_str());
     set(operation_header, operation);
     set(position_header, id_.c_str() + prefix.size());
-    set(table_header, message.table.c_str());
-    if (!message.key.empty()) set("Adit-Key", message.key.c_str());
-    if (message.extra_name != nullptr) set(message.extra_name, message.extra_value.c_str());
+    // The server finds the names of its own headers anywhere among them, also within a value.
+    const auto set_text = [&](const char* name, const std::string& text, const char* escaped) {
+      text.find("Nats-") == std::string::npos ? set(name, text.c_str())
+                                              : set(name, replace_all(text, "Nats-", escaped).c_str());
+    };
+    set_text(table_header, message.table, "Nats%2D");
+    if (!message.key.empty()) set_text("Adit-Key", message.key, "Nats\\u002d");
+    if (message.extra_name != nullptr) set_text(message.extra_name, message.extra_value, "Nats\\u002d");
     if (index > 0 && stream.chain == NatsStream::Chain::Ids)
       set("Nats-Expected-Last-Msg-Id", previous_id_.c_str());
     if (stream.chain == NatsStream::Chain::Sequences && stream.last_sequence != 0)

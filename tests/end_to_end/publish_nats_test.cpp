@@ -230,6 +230,17 @@ TEST_CASE_FIXTURE(NatsPipeline,
   CHECK(bodies("items") == Lines{"4", "", "1", "2", "3", "4"});
 }
 
+TEST_CASE_FIXTURE(NatsPipeline, "a key that looks like one of the server's headers stays text") {
+  pipeline.source().execute("CREATE TABLE word (id text PRIMARY KEY)");
+  pipeline.adit("PREPARE TABLE word\nPUBLISH TABLE word TO " + server.url() + "/words FORMAT DEBEZIUM");
+  pipeline.source().execute("INSERT INTO word VALUES ('Nats-Expected-Stream: none'), ('Nats-Rollup: all')");
+  pipeline.adit("SYNC");
+  Lines keys;
+  for (const StoredMessage& message : client().messages("words"))
+    keys.push_back(message.headers.at("Adit-Key"));
+  CHECK(members_of(keys, {"/id"}) == Lines{"Nats-Expected-Stream: none", "Nats-Rollup: all"});
+}
+
 TEST_CASE_FIXTURE(NatsPipeline, "the example's push and pull consumers each catch up after being offline") {
   publish("items");
   const auto consume = [&](const std::string& mode, int count) {

@@ -27,14 +27,22 @@ void check_sql_replay(Pipeline& pipeline, const std::string& schema, const std::
   static int subjects = 0;
   const std::string subject = fmt::format("sql{}", ++subjects);
   std::string ddc = fmt::format("SET MINE_DATABASE {}\nPREPARE SCHEMA {}\n", pipeline.source().url(), schema);
-  for (const TableName& table : pipeline.source().tables(schema))
-    ddc += fmt::format("PUBLISH TABLE {} TO {}/{} FORMAT SQL\n", table.quoted(), server.url(), subject);
+  for (const TableName& table : pipeline.source().tables(schema)) {
+    for (const char* format : {"SQL", "JSON", "DEBEZIUM"})
+      ddc += fmt::format("PUBLISH TABLE {} TO {}/{}.{} FORMAT {}\n", table.quoted(), server.url(), subject,
+                         format, format);
+  }
   write_file(pipeline.ddc_file(), ddc);
   pipeline.adit("SYNC");
   change();
   pipeline.adit("SYNC");
 
-  const Lines statements = bodies_of(NatsClient(server.url()).messages(subject));
+  const NatsClient client(server.url());
+  const Lines statements = bodies_of(client.messages(subject + ".SQL"));
+  // Meanwhile, the other formats have had the same awkward values, and must still be JSON.
+  CHECK(members_of(bodies_of(client.messages(subject + ".JSON")), {"/operation"}).size() ==
+        statements.size());
+  CHECK(members_of(bodies_of(client.messages(subject + ".DEBEZIUM")), {"/op"}).size() >= statements.size());
   REQUIRE_FALSE(statements.empty());
   for (const std::string& statement : statements) pipeline.target().execute(statement + " SELECT 1");
   for (const TableName& table : pipeline.source().tables(schema)) {

@@ -35,9 +35,11 @@ TEST_CASE_FIXTURE(SubscribedPipeline, "each name resumes where it left off, and 
   CHECK(pipeline.try_adit("MEMORY_SET HEALTH_MAX_LAG 0ms\nHEALTHCHECK").out ==
         Containing{"UNSUBSCRIBE late"});
   CHECK(pipeline.trail_files().size() > 2);
+  CHECK(pipeline.try_adit("MEMORY_SET TRAIL_MAX_SIZE 0KB\nSYNC") ==
+        Refusal{1, {"TRAIL_MAX_SIZE", "UNSUBSCRIBE"}});
 
   pipeline.adit("UNSUBSCRIBE late\nSYNC");
-  CHECK(pipeline.trail_files().size() <= 2);
+  CHECK(pipeline.trail_files().size() <= 3);
   check_refused(pipeline, "UNSUBSCRIBE biling", {1, {"did you mean billing"}});
   check_refused(pipeline, "SUBSCRIBE ../x", {2, {"letters"}});
   check_refused(pipeline, "SUBSCRIBE x TABLE nope", {1, {"nope"}});
