@@ -92,6 +92,11 @@ std::vector<std::string> memory_lines(const Overrides& memory) {
   return lines;
 }
 
+/// Nobody has seen the script that it counts in.
+void drop_line_number(std::string& cause) {
+  if (cause.starts_with("line ")) cause.erase(0, cause.find(": ") + 2);
+}
+
 }  // namespace
 
 Json run_in_console(const Site& site, const std::vector<std::string>& lines, Milliseconds patience,
@@ -107,6 +112,7 @@ Json run_in_console(const Site& site, const std::vector<std::string>& lines, Mil
   for (const std::string& line : split_lines(console.text())) {
     Json document = Json::parse(line, nullptr, false);
     if (!document.is_object()) break;
+    if (document.contains("error")) drop_line_number(document["error"]["cause"].get_ref<std::string&>());
     if (!document.value("ok", false) || document.value("command", "") != "MEMORY_SET")
       documents.push_back(std::move(document));
   }

@@ -2,7 +2,7 @@
 
 import {ask} from './api.js';
 import {fill, make, part} from './dom.js';
-import {clockText, counted, sizeText} from './format.js';
+import {capitalized, clockText, counted, sizeText} from './format.js';
 
 /**
  * @typedef {null | string | {cut: string, bytes: number} | {missing: true}} Value
@@ -99,7 +99,7 @@ export class Feed {
    */
   entry(change) {
     const {columns = []} = change;
-    const operation = operations[change.operation] ?? 'change';
+    const operation = operations[change.operation] ?? 'large';
     const weighty = columns.filter((column) => column.key || column.changed).slice(0, 2 * mostColumns);
     const others = columns.filter((column) => !weighty.includes(column));
     const few = new Set([...weighty, ...others.slice(0, Math.max(mostColumns - weighty.length, 0))]);
@@ -118,7 +118,7 @@ export class Feed {
         make('h3', {}, make('span', 'faint', `${change.schema}.`), change.table),
         make('span', {className: 'faint', title: change.transaction_id && `Transaction ${change.transaction_id}`}, place),
         make('time', {className: 'faint', title: change.commit_time}, clockText(new Date(change.commit_time)))),
-      change.note && make('p', {}, change.note),
+      change.note && make('p', {}, capitalized(change.note)),
       shown.length > 0 && values,
       shown.length < columns.length && more);
   }

@@ -93,6 +93,7 @@ TEST_CASE("all but /healthz needs the token or a pass, and the editor runs only 
     CHECK(pipeline.save(exclusion + ", " + other, key).status == 400);
   }
   CHECK(pipeline.get("/api/table?name=item%0ASHUTDOWN%20ALL").status == 400);
+  CHECK(pipeline.get("/api/table?name=itme").body == Containing{R"("cause":"there is no table itme)"});
   CHECK(pipeline.adit("PREVIEW item 'CDCAUDIT TABLE item CHANGED what'") == Containing{"ADD COLUMN what"});
   key["Origin"] = "http://elsewhere.invalid";
   CHECK(pipeline.save(exclusion, key).status == 403);
