@@ -186,6 +186,19 @@ std::string alterations(const Layout& before, const PlannedStage& stage, const D
          script_of(alter_statements(before, after, dialect, present));
 }
 
+void check_published_columns(const Table& table, const std::vector<Directive>& directives) {
+  for (const Directive& directive : directives) {
+    const auto* publication = std::get_if<Publication>(&directive);
+    if (publication == nullptr) continue;
+    for (const Name& name : publication->columns) {
+      const Column* column = find_named_column(table, name);
+      if (column == nullptr) throw unknown_column(table, name, "COLUMNS", "check the name");
+      if (column->excluded)
+        throw Error(Fault::BadRule, column->name + " is excluded", "leave it out of COLUMNS, or include it");
+    }
+  }
+}
+
 /// The first target's, or the source's. A target's URL may need an environment that only its apply has.
 const Dialect& preview_dialect(const Settings& settings) {
   for (const std::string& apply : settings.applies()) {
@@ -221,6 +234,7 @@ void preview_table(Session& session, Subject subject, const std::vector<Directiv
   std::string create;
   std::string alter;
   if (const std::optional<PlannedStage> stage = planned_stage(config, view, name, dialect)) {
+    check_published_columns(stage->table, directives);
     const std::string& schema = stage->layout.name.schema;
     if (!schema.empty() && schema != "public")
       create = script_of({create_schema_statement(stage->layout, dialect)});

@@ -1,5 +1,6 @@
 #include "console/web/feed.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/finding.hpp"
@@ -51,6 +52,21 @@ Json shown_columns(const Table& table, const Change& change, size_t& size) {
   return columns;
 }
 
+/// An event from before a column was excluded may quote its default.
+std::string shown_event(const TableEvent& event, const Registry& registry) {
+  const CapturedTable* entry = registry.find(event.table);
+  if (entry == nullptr) return event.description;
+  const std::string text = lower(event.description);
+  const auto is_named = [&](const std::string& name) {
+    return text.find("column " + lower(name) + " ") != std::string::npos;
+  };
+  for (const Exclusion& exclusion : entry->table.screening.exclusions) {
+    if (is_named(exclusion.name) || std::ranges::any_of(exclusion.columns, is_named, &RuledColumn::name))
+      return "A column that is now excluded has changed.";
+  }
+  return event.description;
+}
+
 }  // namespace
 
 Json feed_json(const trail::Glance& glance, const Registry& registry, uint64_t after,
@@ -79,7 +95,7 @@ Json feed_json(const trail::Glance& glance, const Registry& registry, uint64_t a
     } else if (const std::optional<std::string_view> body = bodies.of(*sighting); !body) {
       continue;
     } else if (sighting->tag == trail::Tag::Event) {
-      entry.update({{"operation", "S"}, {"note", trail::get_event(*body).description}});
+      entry.update({{"operation", "S"}, {"note", shown_event(trail::get_event(*body), registry)}});
     } else {
       const Change change = trail::get_change(*body, {}, cells);
       entry["operation"] = std::string(1, static_cast<char>(change.operation));

@@ -140,6 +140,12 @@ std::shared_ptr<const Sample> Monitor::latest() {
   return sample();
 }
 
+std::shared_ptr<const Registry> Monitor::registry() {
+  const std::lock_guard sampling(sampling_);
+  read_configuration();
+  return registry_;
+}
+
 void Monitor::run(const std::stop_token& stop) {
   // The first sample waits too, so that it is not of a mine that has yet to connect.
   for (std::unique_lock lock(mutex_);

@@ -51,6 +51,9 @@ class Monitor {
   /// The last one, for callers who must not be able to cause work.
   std::shared_ptr<const Sample> latest();
 
+  /// As it is at this moment.
+  std::shared_ptr<const Registry> registry();
+
   /// Each part's count and lag at the times after `after`.
   Json history(int64_t after) const;
 

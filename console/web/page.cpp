@@ -72,7 +72,7 @@ class Dashboard {
     const trail::Glance& glance = advanced_glance(*sample);
     return json_response(json_line({{"run", run_},
                                     {"count", glance.count()},
-                                    {"changes", feed_json(glance, *sample->registry, after, table)}}));
+                                    {"changes", feed_json(glance, *monitor_.registry(), after, table)}}));
   }
 
  private:

@@ -52,6 +52,14 @@ TEST_CASE("/metrics, /status and /healthz tell how a pipeline is, and hold nothi
         2);
   CHECK(pipeline.try_adit("START MINE") == Refusal{1, {"already running"}});
 
+  if (from_postgres) {
+    pipeline.source().execute("ALTER TABLE item ADD pin text DEFAULT 'quiet'");
+    pipeline.adit("SYNC");
+    CHECK(pipeline.get("/api/feed").body == Containing{"quiet"});
+    pipeline.adit("EXCLUDE COLUMN item.pin");
+    CHECK(pipeline.get("/api/feed").body != Containing{"quiet"});
+  }
+
   pipeline.adit("PAUSE MINE\nSHUTDOWN APPLY");
   const std::string status = pipeline.get("/status").body;
   CHECK(status == Containing{R"("state":"paused")"});
@@ -105,7 +113,9 @@ TEST_CASE("all but /healthz needs the token or a pass, and the editor runs only 
   CHECK(pipeline.get("/api/feed").body == Containing{"lamp"});
   CHECK(pipeline.save(exclusion, key).body == Containing{R"("ok":true)"});
   CHECK(pipeline.adit("DESCRIBE item") == Containing{"name TEXT, excluded"});
-  CHECK(eventually([&] { return pipeline.get("/api/feed").body != Containing{"lamp"}; }));
+  CHECK(pipeline.get("/api/feed").body != Containing{"lamp"});
+  CHECK(pipeline.try_adit("PREVIEW item 'PUBLISH TABLE item TO nats://127.0.0.1:1/a COLUMNS (name)'") ==
+        Refusal{1, {"name is excluded"}});
 
   pipeline.adit("SET NETWORK_TOKEN another");
   CHECK(http(port, "GET", "/", cookie).status == 401);
