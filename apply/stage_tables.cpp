@@ -7,6 +7,7 @@
 #include "apply/ledger.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "ddlgen/etl/kept_table.hpp"
 #include "ddlgen/limits.hpp"
 #include "ddlgen/statements.hpp"
 
@@ -39,6 +40,16 @@ const Layout& StageTables::provide(const Table& table, std::optional<Moment> now
       log::warn(fmt::format("the stage table {} is gone, so it is made again",
                             target_.dialect().sql_name(known->second.name)));
       forget(known->second.name);
+    }
+  }
+  // The ETL kit may have made `x_current` before the source got a table of that name.
+  if (before == nullptr) {
+    const TableName name = lay_out(table, target_.dialect()).name;
+    if (!target_
+             .query("SELECT 1 FROM adit_consumers WHERE pipeline = :1 AND name = :2 AND revision IS NOT NULL",
+                    1, {pipeline_, etl::consumer_of(name)})
+             .empty()) {
+      taken_.insert(name);
     }
   }
   // A name that RENAME TO spells out never gets a suffix.

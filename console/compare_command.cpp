@@ -42,7 +42,8 @@ std::string difference_line(const Difference& difference) {
     key.push_back(fmt::format("{}={}", name, shown_value(value)));
   for (const Difference::Column& column : difference.columns) {
     columns.push_back(fmt::format("{} is {} in the source, {} in the target{}", column.name,
-                                  shown_value(column.source), shown_value(column.target), column.source == column.target ? " as another type" : ""));
+                                  shown_value(column.source), shown_value(column.target),
+                                  column.source == column.target ? " as another type" : ""));
   }
   return fmt::format("  {}: {}{}", join(key, " "),
                      difference.kind == "missing" ? "missing from the target"
@@ -211,8 +212,7 @@ class Compare {
     if (!table.made_from) {
       log::progress("");
       log::info(fmt::format(
-          "Made {0}. It holds the purge back until ETL CURRENT RUN moves it on, or DROP CONSUMER {0}.",
-          name));
+          "Made {0}. It holds the purge back until ETL CURRENT RUN moves it on, or you drop it.", name));
     }
     return table;
   }

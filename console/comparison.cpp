@@ -49,7 +49,7 @@ void Comparison::count(int64_t& rows, const char* side) {
 
 bool Comparison::read_target(etl::Kit& kit, Scn scn) {
   Target& target = kit.target();
-  target.run(dialect_.phrase("begin_reading"));
+  etl::run_phrase(target, "begin_reading");
   const bool stands = kit.consumers().require({etl::consumer_of(kept_.name), true}).low_scn == scn;
   std::vector<std::string> names;
   names.reserve(columns_.size());

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "change/calendar.hpp"
 #include "config/registry.hpp"
 #include "console/commands.hpp"
 #include "console/row_argument.hpp"
@@ -34,6 +35,7 @@ class EtlCommand {
         request_(request),
         kit_(kit),
         config_(session.config()),
+        registry_(RegistryFile(config_.settings).load()),
         stages_(stages_named(config_, kit, request.subject)) {}
 
   void run() {
@@ -75,10 +77,24 @@ class EtlCommand {
     report_kept(tables);
   }
 
+  /// What the stage rows themselves do not show.
+  void warn_of_capture(const TableName& table, bool of_start) const {
+    const CapturedTable* entry = registry_.latest(table);
+    if (entry == nullptr) return;
+    if (!entry->active()) {
+      log::warn(fmt::format("{} is no longer captured, so its rows stay as they were when that ended",
+                            table.text()));
+    } else if (of_start && !entry->whole && entry->load_requests == 0) {
+      log::warn(
+          fmt::format("{0} was prepared without LOAD, so any row that it had then, and that is still the "
+                      "same, is missing; RELOAD TABLE {0} brings those",
+                      table.text()));
+    }
+  }
+
   void report_kept(const std::vector<etl::KeptTable>& tables) {
     std::map<std::string, Scn> positions;
     for (const etl::Consumer& consumer : kit_.consumers().all()) positions[consumer.name] = consumer.low_scn;
-    const Registry registry = RegistryFile(config_.settings).load();
     Json kept = Json::array();
     for (const etl::KeptTable& table : tables) {
       const std::string name = etl::consumer_of(table.name);
@@ -87,13 +103,7 @@ class EtlCommand {
           {{"schema", source.schema}, {"table", source.table}, {"name", name}, {"scn", positions[name]}});
       log::info(fmt::format("{} {} at SCN {}.", name, table.made_from ? "is" : "was made, and is",
                             positions[name]));
-      const CapturedTable* entry = registry.latest(source);
-      if (!table.made_from && entry != nullptr && !entry->whole && entry->load_requests == 0) {
-        log::warn(
-            fmt::format("{0} was prepared without LOAD, so if it had rows then, {1} lacks those that have "
-                        "not changed since; RELOAD TABLE {0} brings them",
-                        source.text(), name));
-      }
+      warn_of_capture(source, !table.made_from);
     }
     report_.put("tables", kept);
   }
@@ -125,9 +135,10 @@ class EtlCommand {
     const etl::Extent held = kit_.consumers().extent();
     const Scn scn =
         request_.scn ? *request_.scn : kit_.position_at(*request_.time, held.purged_scn, held.applied_scn);
-    if (request_.time && held.purged_scn > 0 && !kit_.has_rows(held.purged_scn, scn)) {
+    if (request_.time && *request_.time < timestamp_now() && held.purged_scn > 0 &&
+        !kit_.has_rows(held.purged_scn, scn)) {
       throw Error(Fault::Gap,
-                  "that time is before the oldest commit that has not been purged, so it cannot be placed",
+                  "every commit up to that time has been purged, so the time cannot be placed in the log",
                   "name an SCN instead");
     }
     report_.put("scn", scn);
@@ -137,6 +148,7 @@ class EtlCommand {
   /// A history serves where the stage rows no longer can.
   etl::Step as_of(const etl::Stage& stage, Scn scn) {
     etl::Step query = etl::as_of_query(stage, scn);
+    warn_of_capture(stage.layout.prepared_as, true);
     try {
       kit_.check(query);
     } catch (const Error& error) {
@@ -150,8 +162,8 @@ class EtlCommand {
   /// All are checked before the first row is shown, and see one moment of the target.
   void show_results(const etl::Script& queries) {
     Target& target = kit_.target();
-    target.run(target.dialect().phrase("begin_reading"));
-    if (const std::string tune = target.dialect().phrase("tune"); !tune.empty()) target.run(tune);
+    etl::run_phrase(target, "begin_reading");
+    etl::run_phrase(target, "tune");
     for (const etl::Step& query : queries) kit_.check(query);
     report_.put("rows", Json::array());
     for (size_t index = 0; index < queries.size(); ++index) {
@@ -168,9 +180,11 @@ class EtlCommand {
                                       }});
     }
     target.commit();
+    if (request_.verb == "AUDIT" && !has_shown_row_) log::warn("the stage table has no change of such a row");
   }
 
   void show_row(const TableName& table, const std::vector<std::string>& names, std::span<const Cell> row) {
+    has_shown_row_ = true;
     line_.clear();
     if (!report_.is_document()) {
       append_csv_record(line_, row);
@@ -190,8 +204,10 @@ class EtlCommand {
   const EtlRequest& request_;
   etl::Kit& kit_;
   Config config_;
+  Registry registry_;
   std::vector<etl::Stage> stages_;
   std::string line_;
+  bool has_shown_row_ = false;
 };
 
 /// The words up to ON, as they were typed.

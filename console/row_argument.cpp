@@ -12,6 +12,9 @@
 namespace adit {
 namespace {
 
+/// A longer bound is a varchar's.
+constexpr int most_padding = 64;
+
 Error bad_row(const std::string& cause) {
   return {Fault::Syntax, cause, "write the key's values, as in 42 or 7, 'north'; or columns, as in id=7"};
 }
@@ -35,6 +38,18 @@ std::vector<std::string> row_tokens(const std::string& argument) {
   return tokens;
 }
 
+/// As `numeric(p, s)` and `char(n)` hold it, which matters where they have become text.
+std::string padded(std::string text, const Type& type) {
+  if (type.kind == Kind::Text) {
+    const auto letters = std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+    return text.append(type.length > letters && type.length <= most_padding ? type.length - letters : 0, ' ');
+  }
+  if (type.kind != Kind::Decimal || type.scale <= 0) return text;
+  if (text.find('.') == std::string::npos) text += '.';
+  const auto places = static_cast<int>(text.size() - text.find('.') - 1);
+  return text.append(std::max(type.scale - places, 0), '0');
+}
+
 std::vector<std::string> literals_for(const TypedValue& value, const RowColumn& column,
                                       const Dialect& dialect) {
   if (!value.quoted && same_ignoring_case(value.text, "NULL")) return {};
@@ -46,7 +61,12 @@ std::vector<std::string> literals_for(const TypedValue& value, const RowColumn& 
   if (column.type.kind == Kind::Any && dialect.has_storage_classes && !value.quoted && to_integer(value.text))
     return {value.text, text};
   try {
-    return {sql_literal(literal.beside(form_of(column.type.kind)), column.type, dialect)};
+    std::vector<std::string> literals = {
+        sql_literal(literal.beside(form_of(column.type.kind)), column.type, dialect)};
+    if (const std::string full = padded(value.text, column.type);
+        dialect.has_storage_classes && full != value.text)
+      literals.push_back(enquote(full, '\''));
+    return literals;
   } catch (const Error&) {
     throw Error(Fault::BadRule,
                 fmt::format("{}, {}, cannot hold {}", column.source_name, type_phrase(column.type), text),

@@ -14,6 +14,10 @@ Error refusal(Fault fault, const std::string& text) {
   return {fault, text.substr(0, end), text.substr(std::min(end + 2, text.size()))};
 }
 
+void run_phrase(Target& target, const std::string& name, const Target::Reading& reading) {
+  if (const std::string sql = target.dialect().phrase(name); !sql.empty()) target.run(sql, reading);
+}
+
 Extent Consumers::extent() {
   const Target::Rows rows =
       target_.query("SELECT purged_scn, applied_scn FROM adit_position WHERE pipeline = :1", 2, {pipeline_});
@@ -53,7 +57,7 @@ Consumer Consumers::require(const Name& name) {
 
 Consumer Consumers::create(const std::string& name, std::optional<Scn> after) {
   target_.begin();
-  if (const std::string hold = target_.dialect().phrase("hold_purge"); !hold.empty()) target_.run(hold);
+  run_phrase(target_, "hold_purge");
   const Extent held = extent();
   const Scn scn = after.value_or(held.purged_scn);
   if (scn < held.purged_scn || scn > held.applied_scn) {

@@ -51,6 +51,9 @@ class Consumers {
   std::string pipeline_;
 };
 
+/// Runs one of the dialect's phrases, if it has that one.
+void run_phrase(Target& target, const std::string& name, const Target::Reading& reading = {});
+
 /// An error from one of the kit's `cause; cure` texts.
 Error refusal(Fault fault, const std::string& text);
 

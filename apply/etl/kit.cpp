@@ -37,33 +37,43 @@ TableName Kit::kept_name_of(const Stage& stage, Kept kind) const {
 
 KeptTable Kit::kept(const Stage& stage, Kept kind) {
   KeptTable table{kind, stage, kept_name_of(stage, kind)};
-  for (const auto& column : target_.columns_of(table.name)) table.present.insert(column.first);
-  const Target::Rows consumer =
-      target_.query("SELECT revision FROM adit_consumers WHERE pipeline = :1 AND name = :2", 1,
-                    {pipeline_, consumer_of(table.name)});
-  const int64_t since =
-      table.present.empty() || consumer.empty() ? 0 : to_integer(consumer[0][0]).value_or(0);
-  const RowShape shape(stage.layout, *stage.dialect);
   const TableName& source = stage.layout.prepared_as;
-  for (const auto& row :
-       target_.query("SELECT revision, layout FROM adit_revisions "
-                     "WHERE pipeline = :1 AND source_schema = :2 AND source_table = :3 AND revision >= :4",
-                     2, {pipeline_, source.schema, source.table, std::to_string(since)})) {
-    const Layout layout = decode_layout(row[1]);
-    if (row[0] == std::to_string(since)) table.made_from = {since, layout};
-    if (!RowShape(layout, *stage.dialect).has_same_key(shape)) table.has_steady_key = false;
+  std::map<int64_t, Layout> layouts;
+  for (const auto& row : target_.query("SELECT revision, layout FROM adit_revisions "
+                                       "WHERE pipeline = :1 AND source_schema = :2 AND source_table = :3",
+                                       2, {pipeline_, source.schema, source.table})) {
+    layouts[to_integer(row[0]).value_or(0)] = decode_layout(row[1]);
   }
-  const std::string name = stage.dialect->sql_name(table.name);
-  if (!table.present.empty() && !table.made_from) {
-    throw Error(
-        Fault::StageTable,
-        fmt::format("{} exists, but is not kept from the present stage table of {}", name, source.text()),
-        "rename or drop it, and Adit makes it anew");
+  std::set<TableName> names = {table.name};
+  for (const auto& entry : layouts) {
+    if (entry.second.name != stage.layout.name)
+      names.insert(kept_name(entry.second, kind, *stage.dialect, {}));
   }
-  if (!consumer.empty() && consumer[0][0].empty()) {
-    throw Error(Fault::StageTable, fmt::format("a consumer has the name that {} needs for its own", name),
-                "rename that consumer in adit_consumers");
+  for (const TableName& name : names) {
+    const Target::Rows consumer =
+        target_.query("SELECT revision FROM adit_consumers WHERE pipeline = :1 AND name = :2", 1,
+                      {pipeline_, consumer_of(name)});
+    const auto made_from = layouts.find(consumer.empty() ? 0 : to_integer(consumer[0][0]).value_or(0));
+    const std::map<std::string, std::string> columns = target_.columns_of(name);
+    const std::string shown = stage.dialect->sql_name(name);
+    if (!columns.empty() && made_from != layouts.end()) {
+      table.made_from = *made_from;
+      if (name != table.name) table.former_name = name;
+      for (const auto& column : columns) table.present.insert(column.first);
+    } else if (name == table.name && !columns.empty()) {
+      throw Error(
+          Fault::StageTable,
+          fmt::format("{} exists, but is not kept from the present stage table of {}", shown, source.text()),
+          "rename or drop it, and Adit makes it anew");
+    } else if (name == table.name && !consumer.empty() && consumer[0][0].empty()) {
+      throw Error(Fault::StageTable, fmt::format("a consumer has the name that {} needs for its own", shown),
+                  "rename that consumer in adit_consumers");
+    }
   }
+  const RowShape shape(stage.layout, *stage.dialect);
+  table.has_steady_key = std::all_of(
+      layouts.lower_bound(table.made_from ? table.made_from->first : 0), layouts.end(),
+      [&](const auto& entry) { return RowShape(entry.second, *stage.dialect).has_same_key(shape); });
   return table;
 }
 

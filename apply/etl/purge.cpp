@@ -37,19 +37,37 @@ class Purge {
   }
 
  private:
+  /// A kept table that has been dropped needs no rows, and its consumer goes.
+  std::optional<Consumer> slowest() {
+    for (const Consumer& consumer : kit_.consumers().all()) {
+      if (!consumer.revision || !target_.columns_of(kept_by(consumer.name)).empty()) return consumer;
+      target_.execute(
+          fmt::format("DELETE FROM adit_consumers WHERE pipeline = :1 AND name = :2 AND low_scn = {}",
+                      consumer.low_scn),
+          {kit_.pipeline(), consumer.name});
+    }
+    return std::nullopt;
+  }
+
   void advance(std::optional<Milliseconds> age) {
     const Extent held = kit_.consumers().extent();
     Scn goal = held.applied_scn;
-    if (age) goal = kit_.position_at(timestamp_now() - age->count() * 1000, held.purged_scn, goal, reading_);
-
-    target_.begin();
-    if (const std::string lock = dialect_.phrase("lock_purge"); !lock.empty()) target_.run(lock, reading_);
-    const std::vector<Consumer> consumers = kit_.consumers().all();
-    if (consumers.empty() && !age) goal = 0;
-    if (!consumers.empty() && consumers.front().low_scn < goal) {
-      goal = consumers.front().low_scn;
-      outcome_.held_by = consumers.front().name;
+    const auto stop_at_slowest = [&] {
+      const std::optional<Consumer> consumer = slowest();
+      if (!consumer && !age) goal = 0;
+      if (!consumer || consumer->low_scn >= goal) return;
+      goal = consumer->low_scn;
+      outcome_.held_by = consumer->name;
+    };
+    stop_at_slowest();
+    if (age) {
+      const Scn old =
+          kit_.position_at(timestamp_now() - age->count() * 1000, held.purged_scn, goal, reading_);
+      if (std::exchange(goal, old) != old) outcome_.held_by.clear();
     }
+    target_.begin();
+    run_phrase(target_, "lock_purge", reading_);
+    stop_at_slowest();  // Again, now that no new one is on its way.
     target_.execute(
         fmt::format("UPDATE adit_position SET purged_scn = {0} WHERE pipeline = :1 AND purged_scn < {0}",
                     goal),
@@ -97,7 +115,7 @@ class Purge {
       if (partition.high - 1 > outcome_.purged_scn) continue;
       try {
         target_.begin();
-        target_.run(dialect_.phrase("wait_briefly"));
+        run_phrase(target_, "wait_briefly");
         target_.run("DROP TABLE IF EXISTS " + dialect_.sql_name(partition.name), reading_);
         target_.commit();
         ++outcome_.partitions;

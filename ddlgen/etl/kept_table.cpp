@@ -12,8 +12,8 @@
 namespace adit::etl {
 namespace {
 
-/// Enough to tell most rows of a table without a key apart.
-constexpr size_t most_lookup_columns = 16;
+/// PostgreSQL must fit an index's expression into one row of its catalogue.
+constexpr size_t most_hashed_columns = 64;
 
 void add_step(Script& script, std::string sql) {
   if (!sql.empty()) script.push_back({std::move(sql)});
@@ -40,8 +40,8 @@ class Keeper {
     parts_.require_rows(command());
     for (const RowColumn& column : shape_.columns) {
       const Kind kind = column.type.kind;
-      if (kind != Kind::Json && kind != Kind::Native && lookup_.size() < most_lookup_columns)
-        lookup_.push_back(column);
+      const bool hashed = kind != Kind::Json && kind != Kind::Native && lookup_.size() < most_hashed_columns;
+      if (hashed || parts_.dialect.has_storage_classes) lookup_.push_back(column);
     }
   }
 
@@ -58,6 +58,19 @@ class Keeper {
     blanks["exists"] = parts_.dialect.phrase(
         "exists", {{"qualified", text_literal(name_)}, {"table", text_literal(table_.name.table)}});
     add_steps(script, parts_, pattern_named("keep_create"), blanks);
+  }
+
+  /// Follows its stage table to another name.
+  void rename(Script& script) const {
+    const TableName& former = *table_.former_name;
+    add_step(script, "DROP INDEX IF EXISTS " + parts_.qualified({former.schema, index_name(former)}));
+    for (std::string& statement : rename_statements({.name = former}, {.name = table_.name}, parts_.dialect,
+                                                    table_.stage.default_schema))
+      add_step(script, std::move(statement));
+    add_step(script,
+             parts_.fill_pattern(
+                 "UPDATE {adit}consumers SET name = {name} WHERE pipeline = {pipeline} AND name = {former}",
+                 {{"name", consumer()}, {"former", text_literal(consumer_of(former))}}));
   }
 
   void update(Script& script) const {
@@ -80,7 +93,9 @@ class Keeper {
  private:
   std::string command() const { return history_ ? "ETL HISTORY" : "ETL CURRENT"; }
   bool goes_by_key() const { return !shape_.key.empty() && table_.has_steady_key; }
-  std::string index_name() const { return fmt::format("adit_key_{:016x}", checksum(table_.name.table)); }
+  static std::string index_name(const TableName& table) {
+    return fmt::format("adit_key_{:016x}", checksum(table.table));
+  }
 
   Blanks common_blanks() const { return {{"kept", name_}, {"name", consumer()}}; }
 
@@ -115,7 +130,8 @@ class Keeper {
     const Layout after = layout_for(table_.stage.layout);
     std::set<std::string> present = table_.present;
     std::set<std::string> idle = present;
-    add_step(script, "DROP INDEX IF EXISTS " + parts_.qualified({table_.name.schema, index_name()}));
+    add_step(script,
+             "DROP INDEX IF EXISTS " + parts_.qualified({table_.name.schema, index_name(table_.name)}));
     for (size_t index = 0; index < before.columns.size(); ++index) {
       StageColumn& column = before.columns[index];
       if (column.live && after.columns[index].live) idle.erase(column.name);
@@ -148,8 +164,8 @@ class Keeper {
   std::string index_statement() const {
     const bool keyed = !shape_.key.empty();
     if (!keyed && lookup_.empty()) return "";
-    return fmt::format("CREATE {}INDEX IF NOT EXISTS {} ON {} ({}){}", keyed ? "UNIQUE " : "", index_name(),
-                       name_, keyed ? parts_.list(shape_.key) : lookup(""),
+    return fmt::format("CREATE {}INDEX IF NOT EXISTS {} ON {} ({}){}", keyed ? "UNIQUE " : "",
+                       index_name(table_.name), name_, keyed ? parts_.list(shape_.key) : lookup(""),
                        history_ ? " WHERE to_scn IS NULL" : "");
   }
 
@@ -204,6 +220,12 @@ std::string consumer_of(const TableName& kept) {
   return kept.schema.empty() ? kept.table : kept.text();
 }
 
+TableName kept_by(const std::string& consumer) {
+  const size_t dot = consumer.find('.');
+  return dot == std::string::npos ? TableName{"", consumer}
+                                  : TableName{consumer.substr(0, dot), consumer.substr(dot + 1)};
+}
+
 Script keeping_script(const std::vector<KeptTable>& tables, std::optional<Scn> until) {
   const Keeper first(tables.front());
   const Parts& parts = first.parts();
@@ -218,11 +240,10 @@ Script keeping_script(const std::vector<KeptTable>& tables, std::optional<Scn> u
     const Keeper keeper(table);
     names.push_back(keeper.consumer());
     if (!table.made_from) keeper.create(script);
+    if (table.former_name) keeper.rename(script);
   }
-  const std::string goal =
-      until ? fmt::format("CASE WHEN low_scn > {0} THEN low_scn ELSE {0} END", *until)
-            : parts.fill_pattern("(SELECT applied_scn FROM {adit}position WHERE pipeline = {pipeline})", {});
-  add_steps(script, parts, pattern_named("keep_extend"), {{"goal", goal}, {"names", join(names, ", ")}});
+  add_steps(script, parts, pattern_named("keep_extend"),
+            {{"goal", until ? std::to_string(*until) : "applied_scn"}, {"names", join(names, ", ")}});
   for (const KeptTable& table : tables) Keeper(table).update(script);
   add_step(script, "COMMIT");
   return script;

@@ -20,12 +20,16 @@ struct KeptTable {
   std::set<std::string> present;
   /// Whether the stage table has had the same key ever since then, or since it was created.
   bool has_steady_key = true;
+  /// The name that it still has, if the stage table has been renamed.
+  std::optional<TableName> former_name;
 };
 
 /// `taken` has the names of the other tables in its schema that must be avoided.
 TableName kept_name(const Layout& layout, Kept kind, const Dialect& dialect,
                     const std::set<std::string>& taken);
+/// Each is the other's reverse.
 std::string consumer_of(const TableName& kept);
+TableName kept_by(const std::string& consumer);
 
 /// One transaction that brings the tables, of which there is at least one, to the same commit: the last that
 /// has been applied, or `until`. A table that is past `until` stays as it is.

@@ -59,12 +59,12 @@ std::string Parts::checks(const Window& window) const {
       text_literal(fmt::format(
           "the columns, key or rules of {} have changed since this SQL was made; print or run it again",
           table())));
-  for (const auto& [condition, message] : window.problems) add(condition, text_literal(message));
   add("f.kind IS NOT NULL",
       fmt::format(
           "{} || f.from_scn || ' (' || f.description || {}",
           text_literal(fmt::format("{} needs a reload since SCN ", table())),
           text_literal(fmt::format("); run RELOAD TABLE {} and SYNC, and read past that reload", table()))));
+  for (const auto& [condition, message] : window.problems) add(condition, text_literal(message));
   return fill("check", {{"low", window.low},
                         {"high", window.high},
                         {"problems", join(cases, "\n      ")},

@@ -4,6 +4,7 @@
 
 #include "tests/end_to_end/results.hpp"
 #include "tests/support/locations.hpp"
+#include "tests/support/wait.hpp"
 
 namespace adit::test {
 namespace {
@@ -148,6 +149,44 @@ TEST_CASE("kept tables follow swapped names, widened types and a changed key") {
   CHECK(kept_rows(pipeline, "item", "_history").at(2) == Containing{"|5000000000|"});
 }
 
+TEST_CASE("kept tables follow a renamed stage table, and keep their names from newer source tables") {
+  Pipeline pipeline(each_target());
+  capture_item(pipeline);
+  deliver_item(pipeline, 1);
+  pipeline.adit("ETL HISTORY RUN item\nPURGE STAGE\nPREPARE TABLE item RENAME TO depot.goods");
+  change_and_sync(pipeline, "UPDATE item SET stock = 6");
+  pipeline.adit("ETL HISTORY RUN item");
+  CHECK(kept_rows(pipeline, "item", "_history", "stock") == Lines{"5", "6"});
+  CHECK(pipeline.target().line("SELECT name FROM adit_consumers") == Containing{"goods_history"});
+
+  change_and_sync(pipeline, "CREATE TABLE x (id integer); INSERT INTO x VALUES (1)");
+  pipeline.adit("ETL CURRENT RUN x");
+  change_and_sync(pipeline, "CREATE TABLE x_current (id integer); INSERT INTO x_current VALUES (2)");
+  CHECK(pipeline.stage_rows("x_current", "new_id") == Lines{"2"});
+  CHECK(pipeline.try_adit("COMPARE TABLE x\nCOMPARE TABLE x_current") == Success{});
+
+  pipeline.adit("UNPREPARE TABLE x");
+  CHECK(pipeline.try_adit("ETL CURRENT RUN x").err == Containing{"no longer captured"});
+}
+
+TEST_CASE("a job that has waited for another does not move a kept table back") {
+  Pipeline pipeline({Engine::sqlite, Engine::postgres});
+  pipeline.source().execute("CREATE TABLE heap (n integer)");
+  pipeline.capture();
+  pipeline.adit("SYNC\nETL CURRENT RUN heap");
+  const std::string script = etl_sql(pipeline, "CURRENT", "heap");
+  const auto other = pipeline.target().connect();
+  other->execute("BEGIN; UPDATE adit_consumers SET name = name");
+  Process waiting(pipeline.command({"ETL CURRENT RUN heap"}));
+  wait_until("the job waits",
+             [&] { return pipeline.target().number("SELECT count(*) FROM pg_locks WHERE NOT granted") > 0; });
+  change_and_sync(pipeline, "INSERT INTO heap VALUES (1)");
+  other->execute(script);
+  CHECK(waiting.wait() == Success{});
+  pipeline.adit("ETL CURRENT RUN heap");
+  CHECK(kept_rows(pipeline, "heap", "_current") == Lines{"1"});
+}
+
 TEST_CASE("rows with NULL in an SQLite key stay apart") {
   Pipeline pipeline(each_target());
   pipeline.source().execute("CREATE TABLE t (k text PRIMARY KEY, v integer); INSERT INTO t VALUES ('a', 0)");
@@ -163,6 +202,7 @@ TEST_CASE("ASOF cuts the log at the first later commit of any table, though time
   Pipeline pipeline(each_target());
   pipeline.source().execute("CREATE TABLE other (id integer)");
   capture_item(pipeline);
+  pipeline.adit("SYNC");
   deliver_item(pipeline, 1);
   change_and_sync(pipeline, "INSERT INTO other VALUES (1)");
   deliver_item(pipeline, 2);
@@ -191,6 +231,11 @@ TEST_CASE("AUDIT gives each column's changes, with who made them") {
   CHECK(audit_lines(pipeline, "heap 2,null") == Lines{"I|a|NULL|2", "D|a|2|NULL"});
   CHECK(audit_lines(pipeline, "heap b='[]'").size() == 4);
   CHECK(result_of(pipeline, "ETL AUDIT RUN t id=5").at("rows").at(0).at("values").at("who") == "postgres");
+  change_and_sync(pipeline,
+                  "CREATE TABLE padded (n numeric(6, 2), c char(4), PRIMARY KEY (n, c)); INSERT INTO padded "
+                  "VALUES (5, 'ab')");
+  CHECK(audit_lines(pipeline, "padded 5 ab") == Lines{"I|n|NULL|5.00", "I|c|NULL|ab  "});
+  CHECK(pipeline.try_adit("ETL AUDIT RUN t id=99").err == Containing{"no change of such a row"});
   CHECK(pipeline.try_adit("ETL AUDIT RUN t 1") == Refusal{1, {"(region, id)"}});
   CHECK(pipeline.try_adit("ETL AUDIT RUN t id='1 OR true'") == Refusal{1, {"id", "number"}});
 }
@@ -297,8 +342,9 @@ TEST_CASE("a table that Adit does not keep is never written, and a kept table's 
 TEST_CASE("in the source's own database, a prepared schema takes in no table of the kit's") {
   Pipeline pipeline(each_source());
   capture_item(pipeline);
-  pipeline.adit("PREPARE TABLE item RENAME TO $schema.staged\nCDCAUDIT TABLE item PARTITION 1GB\nSET APPLY_DATABASE " +
-                quote_text(pipeline.source().url()));
+  pipeline.adit(
+      "PREPARE TABLE item RENAME TO $schema.staged\nCDCAUDIT TABLE item PARTITION 1GB\nSET APPLY_DATABASE " +
+      quote_text(pipeline.source().url()));
   deliver_item(pipeline, 1);
   pipeline.adit("ETL HISTORY RUN item\nCOMPARE ALL\nSYNC");
   CHECK(pipeline.source().lines("SELECT stage_table FROM adit_tables") == Lines{"staged"});

@@ -28,6 +28,11 @@ TEST_CASE("PURGE STAGE passes neither the slowest consumer nor a commit that is 
   age_stage_rows(pipeline, "new_id <> 3");
   pipeline.adit("DROP CONSUMER slow\nPURGE STAGE OLDER THAN 7d");
   CHECK(pipeline.stage_rows("item", "new_id") == Lines{"3", "4"});
+  pipeline.adit("RELOAD TABLE item\nSYNC\nETL CURRENT RUN item\nDROP CONSUMER fast");
+  deliver_item(pipeline, 5);
+  pipeline.target().execute("DROP TABLE item_current");
+  CHECK(pipeline.adit("PURGE STAGE OLDER THAN 0s\nLIST CONSUMERS") == Containing{"has 0 consumers"});
+  CHECK(pipeline.stage_count("item") == 0);
   CHECK(pipeline.try_adit("PURGE STAGE OLDER THAN 7") == Refusal{2, {"unit"}});
 }
 
