@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "channel/carrier.hpp"
 #include "channel/far_readers.hpp"
 #include "channel/sender.hpp"
@@ -56,6 +57,13 @@ class FolderCarrier : public Carrier {
 
 std::unique_ptr<Carrier> open_folder_carrier(const Settings& settings) {
   const Path folder = settings.folder("APPLY_FROM");
+  const std::string typed = settings.text("APPLY_FROM");
+  if (const size_t colon = typed.rfind(':');
+      colon != std::string::npos && typed.find('/') == std::string::npos &&
+      to_integer(typed.substr(colon + 1)) && !std::filesystem::exists(folder)) {
+    throw Error(Fault::BadUrl, "APPLY_FROM looks like a host and a port",
+                "put https:// before it, or ./ for a folder");
+  }
   const Path real = std::filesystem::weakly_canonical(folder);
   const Path own = std::filesystem::weakly_canonical(settings.data_dir());
   if (real == own || real == own / "trail") {

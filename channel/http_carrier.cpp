@@ -23,6 +23,10 @@ class HttpCarrier : public Carrier {
     secure_ = lower(url).starts_with("https:");
     url.erase(0, url.find("://") + 3);
     if (url.ends_with('/')) url.pop_back();
+    if (url.find_first_of("@?/") != std::string::npos) {
+      throw Error(Fault::BadUrl, "APPLY_FROM has more than a host and a port",
+                  "write https://host:port, and put the token into NETWORK_TOKEN");
+    }
     address_ = Address::parse(url, "the host in APPLY_FROM", secure_ ? 443 : 80);
     shown_ = (secure_ ? "https://" : "http://") + address_.text();
     if (!secure_ && !address_.is_loopback()) {

@@ -178,7 +178,9 @@ void Settings::set(const std::string& key, const std::string& value) {
   } else if (setting.type == Setting::Type::Size) {
     changed.size(key);
   } else if (setting.type == Setting::Type::Duration) {
-    changed.duration(key);
+    // The other machine speaks twice a second.
+    if (changed.duration(key) < Milliseconds(1000) && key == "NETWORK_TIMEOUT")
+      throw Error(Fault::BadSetting, "NETWORK_TIMEOUT cannot be below a second", "write 1s or more");
   } else if (setting.type == Setting::Type::Word) {
     changed.word(key);
   } else if (setting.type == Setting::Type::Count) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "apply/ledger.hpp"
+#include "base/copied_file.hpp"
 #include "base/log.hpp"
 #include "channel/far_readers.hpp"
 #include "console/commands.hpp"
@@ -51,6 +52,32 @@ uint32_t first_file_of_new_trail(const trail::Folder& folder, const Registry& re
                    trail::known_progress(folder.mine_status()).place.file + 1});
 }
 
+/// What a copy of the trail, and the far sides' state, need to go on into a new trail in the same folder.
+class TrailSuccession {
+ public:
+  explicit TrailSuccession(const trail::Folder& folder) {
+    for (const Path& part : {folder.root() / "s_status", folder.root() / "s_msgs"}) {
+      for (const std::string& name : list_folder(part)) seconds_[part / name] = written_second(part / name);
+    }
+    for (const channel::FarReader& reader : channel::far_readers(folder)) {
+      const Path note = folder.reader_status(reader.name).parent_path() / "reader.json";
+      if (std::optional<std::string> text = read_file(note)) notes_[note] = std::move(*text);
+    }
+  }
+
+  /// Once the new trail has its files and its readers' folders.
+  void hand_over() const {
+    for (const auto& [path, second] : seconds_) date_after(path, second);
+    for (const auto& [path, text] : notes_) {
+      if (std::filesystem::exists(path.parent_path())) swap_file(path, text);
+    }
+  }
+
+ private:
+  std::map<Path, int64_t> seconds_;
+  std::map<Path, std::string> notes_;
+};
+
 void reload_all(Session& session) {
   const Config config = session.config();
   const Settings& settings = config.settings;
@@ -92,6 +119,7 @@ void reload_all(Session& session) {
   const Registry registry = reconcile(config, *open_source(settings.source()), registry_file,
                                       {.reload = true, .restart_above = floor});
   const uint32_t first_file = first_file_of_new_trail(folder, registry);
+  const TrailSuccession succession(folder);
   const Path aside = settings.data_dir() / fmt::format("trail-before-{}", registry.start.log);
   if (!delivered && std::filesystem::exists(folder.root())) {
     rename_file(folder.root(), aside);
@@ -102,6 +130,7 @@ void reload_all(Session& session) {
   folder.expect(readers);
   trail::Writer(folder, settings.size("TRAIL_FILE_SIZE")).restart_above(floor, first_file);
   registry_file.save(registry);
+  succession.hand_over();
   log::info(
       fmt::format("Capture starts again at SCN {}. SYNC or START reloads every table.", registry.start.log));
 }

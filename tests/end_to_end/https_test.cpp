@@ -71,6 +71,9 @@ TEST_CASE("a far side is refused without the token or the certificate, and says 
   CHECK(pipeline.stage_count("item") == 0);
   CHECK(pipeline.try_far("SET APPLY_FROM ftp://mine.invalid") == Refusal{1, {"https://"}});
   CHECK(pipeline.try_far("SET APPLY_FROM http://mine.invalid:80") == Refusal{1, {"in the clear"}});
+  CHECK(pipeline.try_far("SET APPLY_FROM mine.invalid:7901") == Refusal{1, {"https://"}});
+  CHECK(pipeline.try_far("SET APPLY_FROM https://hush@mine.invalid").err != Containing{"hush"});
+  CHECK(pipeline.try_far("SET NETWORK_TIMEOUT 0s") == Refusal{1, {"1s or more"}});
   CHECK(pipeline.try_far("SET READER_NAME a/b") == Refusal{1, {"READER_NAME"}});
   CHECK(pipeline.try_adit("SET APPLY_FROM " + url) == Refusal{1, {"DATA_DIR of a mine"}});
 
@@ -116,8 +119,7 @@ TEST_CASE("a far side follows RELOAD ALL, and fetches again what it or its targe
   pipeline.adit("RELOAD ALL");
   pipeline.start_mine();
   insert_item(pipeline, 11);
-  pipeline.far("WAIT");
-  pipeline.adit("SYNC");
+  pipeline.adit("WAIT 60");
   CHECK(pipeline.target().number("SELECT count(*) FROM item WHERE operation = 'T'") == 1);
   CHECK(pipeline.replay() == no_faults);
 }
