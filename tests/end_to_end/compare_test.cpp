@@ -67,6 +67,8 @@ TEST_CASE("awkward names, types and values come through the whole kit, and compa
 
 TEST_CASE("COMPARE is exact under running writers, with mine running or not") {
   Pipeline pipeline(each_route());
+  // Without WAL, a writer that never rests keeps every reader out.
+  if (pipeline.source().engine() == Engine::sqlite) pipeline.source().execute("PRAGMA journal_mode = WAL");
   capture_item(pipeline);
   deliver_item(pipeline, 1);
   Writer writer(
