@@ -63,6 +63,7 @@ Group::Group(GroupConf conf, const Path& conf_file, const std::optional<std::str
                 fmt::format("a group of this name belongs to {}, in the same folder", known_->conf_name),
                 "give this one another name, or remove that file if this one replaces it");
   }
+  if (known_) conf_.name = known_->name;  // Its files keep their names, however it is spelled now.
   const Login login = login_of(conf_, conf_file, key);
   session_.memory()["MINE_DATABASE"] = login.url;
   settings_text_ = settings_text(conf_file, login);
@@ -166,7 +167,11 @@ std::vector<TableName> Group::tables_to_reset(const Reset& reset) const {
 /// A group that has lost its state would start from now, and leave a gap in its files that nothing shows.
 void Group::check_state(const Reset& reset) const {
   const Settings settings = config_with({}).settings;
-  if (RegistryFile(settings).exists()) return;
+  if (RegistryFile(settings).exists()) {
+    if (!reset.all && !is_installed(settings) && RegistryFile(settings).load().start.epoch > 0)
+      log::warn("the group was unprepared, so its files lack what has changed since then");
+    return;
+  }
   if (known_ && is_installed(known_->settings())) {
     throw Error(Fault::BadSetting,
                 "TRANS_FILE_PATH has changed, and the group's position is in the old place",
@@ -174,7 +179,15 @@ void Group::check_state(const Reset& reset) const {
                             settings.data_dir().string()));
   }
   const Path control = cyfile_names(settings).control();
-  if (reset.all || !std::filesystem::exists(control)) return;
+  if (!std::filesystem::exists(control)) return;
+  if (reset.all) {
+    return log::warn(
+        "the group has lost its state, and is installed anew. Unless it was unprepared, the source still "
+        "keeps "
+        "changes for the earlier one: drop there the slot, publication and schema, or the journal and "
+        "triggers, "
+        "that are named adit_… and belong to no pipeline");
+  }
   throw Error(Fault::Gap,
               fmt::format("{} exists, but the position that goes with it, in {}, does not", control.string(),
                           settings.data_dir().string()),

@@ -181,6 +181,8 @@ TEST_CASE("groups start and stop alone, share a table, and go on where they were
   CHECK(groups.await("cyfile.One", 3).back() == Containing{"T D"});
   groups.cyfile({"--unprepare"});
   CHECK(groups.source().catalogue() == untouched);
+  CHECK(groups.try_cyfile({"--start", "--group", "One"}).err == Containing{"was unprepared"});
+  groups.cyfile({"--unprepare", "--group", "One"});
 }
 
 TEST_CASE("a NODDL table is given up alone, until it is reset") {
@@ -233,7 +235,8 @@ TEST_CASE("resetting all captures from now, and is the way out of a gap") {
   groups.cyfile({"--unprepare"});
   std::filesystem::remove_all(groups.path("cyfile.groups"));
   CHECK(groups.try_cyfile({"--start"}) == Refusal{1, {"the position that goes with it", "--reset all"}});
-  groups.cyfile({"--start", "--reset", "all"});
+  CHECK(groups.try_cyfile({"--start", "--reset", "all"}).err ==
+        Containing{"still keeps changes for the earlier one"});
   insert_item(groups.pipeline(), 5);
   CHECK(groups.await("cyfile.G", 4) == groups.inserts({1, 3, 4, 5}));
 }
@@ -301,7 +304,7 @@ TEST_CASE("a group takes up a changed cyfile.conf at its next start") {
   groups.configure("GROUP_NAME = G { CAPTURE_TABLE = other  TRANS_FILE_PATH = elsewhere }");
   CHECK(groups.try_cyfile({"--start"}) == Refusal{1, {"TRANS_FILE_PATH has changed", "move"}});
 
-  groups.configure(R"(GROUP_NAME = G { CAPTURE_TABLE = item  DATA_FILE_SIZE = 30  READ_LOG_BLOCK_COUNT = 100
+  groups.configure(R"(GROUP_NAME = g { CAPTURE_TABLE = item  DATA_FILE_SIZE = 30  READ_LOG_BLOCK_COUNT = 100
                                        LOG_CAPTURE_INTERVAL_1 = 900000  LOG_CAPTURE_INTERVAL_2 = 1000000 })");
   groups.cyfile({"--start"});
   groups.source().execute("INSERT INTO other VALUES (1)");
