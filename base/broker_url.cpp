@@ -71,7 +71,12 @@ void take_options(BrokerUrl& url, std::string_view query) {
       throw bad_broker_url("an option is not written name=value");
     if (url.scheme == "nats" && std::ranges::count(nats_options, name) == 0)
       throw bad_broker_url("the options for NATS are " + join(nats_options, ", "));
-    url.options[name] = pair.substr(equals + 1);
+    const std::string value = lower(url.options[name] = pair.substr(equals + 1));
+    if (url.scheme != "nats" || (value.find("${") != std::string::npos && name != "exclusive")) continue;
+    if ((name == "tls" || name == "exclusive") && value != "true" && value != "false")
+      throw bad_broker_url(fmt::format("the option {} is neither true nor false", name));
+    if (name == "replicas" && (value.size() != 1 || value < "1" || value > "5"))
+      throw bad_broker_url("the option replicas is not a number from 1 to 5");
   }
 }
 

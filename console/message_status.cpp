@@ -8,6 +8,7 @@
 #include "console/process.hpp"
 #include "console/source_view.hpp"
 #include "publish/bookmark.hpp"
+#include "publish/feed.hpp"
 #include "publish/mappings.hpp"
 #include "publish/sink.hpp"
 #include "screen/binding.hpp"
@@ -58,7 +59,7 @@ std::vector<ProcessStatus> message_statuses(const Settings& settings, const trai
 
 std::string mapping_note(const Publication& publication, const NameIndex& names, const Registry& registry,
                          const trail::Tail& tail) {
-  const std::optional<TableName> name = names.find(publication.subject);
+  const std::optional<TableName> name = names.find(as_captured(publication.subject, names, registry));
   const CapturedTable* entry = name ? registry.latest(*name) : nullptr;
   if (entry == nullptr || !entry->active()) return "its table is not prepared";
   const auto defined = tail.tables.find(entry->table.id);

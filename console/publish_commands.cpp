@@ -9,6 +9,7 @@
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "publish/bookmark.hpp"
+#include "publish/feed.hpp"
 #include "publish/mappings.hpp"
 #include "publish/sink.hpp"
 #include "screen/binding.hpp"
@@ -132,6 +133,10 @@ void publish_table(Session& session, Publication publication) {
       registry_file.exists() ? std::optional(registry_file.lock()) : std::nullopt;
   DdcFile ddc = session.ddc();
   ddc.put(publication, names);
+  for (const Publication& other : ddc.config().publications) {
+    if (same_queue(other.url, publication.url) && !other.url.same_access(publication.url))
+      throw two_accesses(publication.url);
+  }
   ddc.save();
   if (lock) BookmarkFile(config.settings, output_name(publication.url)).hold_trail();
   log::info(fmt::format("{} is published to {}/{} as {}.", publication.subject.text(),
@@ -143,7 +148,9 @@ void unpublish_tables(Session& session, const Subject& subject, const std::strin
   const Config config = session.config();
   const Settings& settings = config.settings;
   RegistryFile registry_file(settings);
-  const NameIndex names = prepared_names(config, registry_file.load());
+  const Registry registry = registry_file.load();
+  const NameIndex names = prepared_names(config, registry);
+  const Subject captured = as_captured(subject, names, registry);
   const std::optional<BrokerUrl> url =
       from.find("://") == std::string::npos ? std::nullopt : std::optional(BrokerUrl::parse(from));
   const auto is_its_output = [&](const std::string& name) {
@@ -156,7 +163,8 @@ void unpublish_tables(Session& session, const Subject& subject, const std::strin
         registry_file.exists() ? std::optional(registry_file.lock()) : std::nullopt;
     DdcFile ddc = session.ddc();
     ddc.remove_publications([&](const Publication& publication) {
-      if (!names.covers(subject, publication.subject) || !is_its_output(output_name(publication.url)) ||
+      if (!names.covers(captured, as_captured(publication.subject, names, registry)) ||
+          !is_its_output(output_name(publication.url)) ||
           (url && !url->queue.empty() && url->queue != publication.url.queue))
         return false;
       touched.insert(output_name(publication.url));

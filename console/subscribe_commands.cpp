@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 
 #include "console/commands.hpp"
 #include "console/session.hpp"
@@ -12,13 +13,23 @@ namespace adit {
 namespace {
 
 constexpr size_t most_unwritten = size_t{64} << 10;
+constexpr int stalled_output_ms = 1000;
 constexpr const char* wanted_subscriber = "the subscriber's name";
 
 /// Writes past the report, which could not tell whether a line has left the process.
 void write_out_lines(std::string& lines) {
   for (std::string_view rest = lines; !rest.empty();) {
-    const ssize_t written = ::write(STDOUT_FILENO, rest.data(), rest.size());
-    if (written < 0 && errno != EINTR) throw_file_error("write to", "standard output");
+    // A signal ends a write only once that has begun, so a full pipe is waited for here.
+    pollfd output{STDOUT_FILENO, POLLOUT, 0};
+    const bool stopping = stop_requested();
+    if (const int ready = ::poll(&output, 1, stalled_output_ms); ready <= 0) {
+      if (ready < 0 || !stopping) continue;
+      throw Error(Fault::Interrupted, "stopped while nothing was reading standard output",
+                  "run it again; the last lines are then printed again");
+    }
+    const ssize_t written = ::write(STDOUT_FILENO, rest.data(),
+                                    stop_requested() ? std::min<size_t>(rest.size(), PIPE_BUF) : rest.size());
+    if (written < 0 && errno != EINTR && errno != EAGAIN) throw_file_error("write to", "standard output");
     rest.remove_prefix(std::max<ssize_t>(written, 0));
   }
   lines.clear();

@@ -66,6 +66,7 @@ void JsonFormat::append_event(std::string& out, const Transaction& transaction, 
     append_json_string(out, field.column.name);
     out += R"(,"type":)";
     append_json_string(out, type_text(field.column));
+    if (field.column.backfill) append_json_string(out += R"(,"default":)", *field.column.backfill);
     out += field.column.key ? R"(,"key":true})" : R"(,"key":false})";
   }
   out += "]}";

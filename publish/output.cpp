@@ -54,11 +54,12 @@ class BrokerOutput {
 
   void open_queues() {
     const auto unwanted = [this] { return stop_requested() || !job_.is_current(); };
-    // Where a queue is named twice, the last line decides.
-    for (auto publication = job_.mappings.all.rbegin(); publication != job_.mappings.all.rend();
-         ++publication) {
-      const BrokerUrl& url = publication->url;
-      if (links_by_queue_.contains(url.queue)) continue;
+    for (const Publication& publication : job_.mappings.all) {
+      const BrokerUrl& url = publication.url;
+      if (const auto known = links_by_queue_.find(url.queue); known != links_by_queue_.end()) {
+        if (!known->second->url.same_access(url)) throw two_accesses(url);
+        continue;
+      }
       auto link = std::ranges::find_if(links_, [&](const Link& other) { return other.url.same_access(url); });
       if (link == links_.end()) {
         link = links_.insert(link, {url});

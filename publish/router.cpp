@@ -34,7 +34,8 @@ void Router::find_tables() {
   const NameIndex names = captured_names(settings_, feed_.registry());
   by_table_.clear();
   for (const Publication& publication : publications_) {
-    const std::optional<TableName> name = names.find(publication.subject);
+    const std::optional<TableName> name =
+        names.find(as_captured(publication.subject, names, feed_.registry()));
     if (!name) continue;
     std::vector<const Publication*>& mappings = by_table_[*name];
     std::erase_if(mappings,
@@ -57,10 +58,24 @@ void Router::take_definition() {
   std::unique_ptr<Published>& known = tables_[table.id];
   if (!known) known = std::make_unique<Published>(Published{table});
   const Scn scn = feed_.reader().in_transaction() ? feed_.reader().transaction().commit_scn : 0;
-  if (std::exchange(known->changed_in, scn) != scn || !known->before) known->before = known->table;
+  if (std::exchange(known->changed_in, scn) != scn) known->before.clear();
+  if (known->before.empty() && (table.columns != known->table.columns || table.name != known->table.name))
+    remember_routes(*known, table);
   known->table = table;
   known->outlets.clear();
   published();  // So that COLUMNS finds its columns before they are renamed.
+}
+
+void Router::remember_routes(Published& known, const Table& next) {
+  // A column that is excluded today leaves where the trail excludes it, and at no change before that.
+  const Table ruled = feed_.registry().with_current_rules(next);
+  Table earlier = known.table;
+  for (Column& column : earlier.columns) {
+    const Column* later = next.column(column.id);
+    if (later != nullptr && !later->excluded && ruled.column(column.id)->excluded) column.excluded = true;
+  }
+  for (const Publication* publication : by_table_[next.prepared_as])
+    known.before.emplace(publication, route_of(*publication, earlier));
 }
 
 Router::Published* Router::published() {
@@ -71,7 +86,7 @@ Router::Published* Router::published() {
   Published* found = entry->second.get();
   if (found == nullptr || !found->outlets.empty()) return found;
   for (const Publication* publication : by_table_[table.prepared_as]) {
-    Route route = route_of(*publication, table);
+    Route route = route_of(*publication, feed_.registry().with_current_rules(table));
     if (route.fields.size() < publication->columns.size()) {
       log::warn(
           fmt::format("the messages of {} to {} lack a column of COLUMNS, which is excluded or not in the "
@@ -84,9 +99,9 @@ Router::Published* Router::published() {
   return found;
 }
 
-Route Router::route_of(const Publication& publication, const Table& table) {
+Route Router::route_of(const Publication& publication, Table table) {
   Route route{.publication = publication,
-              .table = feed_.registry().with_current_rules(table),
+              .table = std::move(table),
               .queue = &bookmark_.queues.at(publication.url.queue),
               .pipeline_name = settings_.ddc_file().stem(),
               .database = database_};
@@ -102,8 +117,8 @@ Route Router::route_of(const Publication& publication, const Table& table) {
 
 std::optional<size_t> Router::place_of(const Table& table, const Name& name) {
   uint32_t& id = bookmark_.columns[fmt::format("{}.{}", static_cast<uint32_t>(table.id), spelled(name))];
-  const Column* column = table.column(id);
-  if (column == nullptr) column = find_named_column(table, name);
+  const Column* column = find_named_column(table, name);
+  if (column == nullptr) column = table.column(id);
   if (column == nullptr) return std::nullopt;
   id = column->id;
   return column - table.columns.data();
@@ -125,14 +140,12 @@ bool Router::take_event() {
   Published* table = published();
   if (table == nullptr) return false;
   const trail::Reader& reader = feed_.reader();
-  const std::optional<Table> earlier = std::exchange(table->before, std::nullopt);
+  if (table->changed_in != reader.transaction().commit_scn) table->before.clear();
   bool full = false;
   for (const Outlet& outlet : table->outlets) {
-    std::optional<Route> before;
-    if (earlier && table->changed_in == reader.transaction().commit_scn)
-      before = route_of(*outlet.publication, *earlier);
-    outlet.format->add_event(*outlet.batch, reader.transaction(), reader.event(), feed_.position(),
-                             before ? &*before : nullptr);
+    const auto before = table->before.extract(outlet.publication);
+    outlet.format->add_event(*outlet.batch, reader.transaction(), feed_.event(), feed_.position(),
+                             before ? &before.mapped() : nullptr);
     full = full || outlet.batch->full();
   }
   return full;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
 #include "publish/bookmark.hpp"
@@ -34,8 +35,8 @@ class Router {
   struct Published {
     /// As the trail has it.
     Table table;
-    /// Its shape before the commit `changed_in`, until an event has told of the change.
-    std::optional<Table> before;
+    /// Each mapping's route before the commit `changed_in`, until an event has told of the change.
+    std::map<const Publication*, Route> before;
     Scn changed_in = 0;
     /// Empty until they are needed.
     std::vector<Outlet> outlets;
@@ -44,7 +45,9 @@ class Router {
   void find_tables();
   /// Null if no mapping is about the feed's present table.
   Published* published();
-  Route route_of(const Publication& publication, const Table& table);
+  void remember_routes(Published& known, const Table& next);
+  /// `table` has the exclusions that are to hold.
+  Route route_of(const Publication& publication, Table table);
   std::optional<size_t> place_of(const Table& table, const Name& name);
 
   const Settings& settings_;

@@ -35,6 +35,13 @@ Error message_too_large(const Message& message, const std::string& limit, const 
       raise + ", or leave the large column out with PUBLISH TABLE … COLUMNS (…); nothing is lost meanwhile"};
 }
 
+Error two_accesses(const BrokerUrl& url) {
+  return {Fault::BadRule,
+          fmt::format("the mappings to {}/{} would differ in their credentials or options", url.broker(),
+                      url.queue),
+          "give them one URL; to change it for several tables at once, edit the DDC file"};
+}
+
 Error publishing_interrupted() {
   return {Fault::Interrupted, "interrupted while waiting for a broker", "run the command again"};
 }

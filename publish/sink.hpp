@@ -43,5 +43,7 @@ void probe_broker(const BrokerUrl& url, const Path& folder);
 /// `limit` says which one it breaks, and `raise` how to lift that.
 Error message_too_large(const Message& message, const std::string& limit, const std::string& raise);
 Error publishing_interrupted();
+/// One connection keeps a queue in order, so its mappings cannot differ in credentials or options.
+Error two_accesses(const BrokerUrl& url);
 
 }  // namespace adit

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "publish/format.hpp"
@@ -11,6 +12,13 @@ namespace {
 
 std::string sql_table_name(const Table& table) {
   return (table.has_schemas ? enquote(table.name.schema, '"') + "." : "") + enquote(table.name.table, '"');
+}
+
+/// Null if they lack that field's column.
+const Column* column_among(const Fields& fields, const Field& field) {
+  const auto found =
+      std::ranges::find(fields, field.column.id, [](const Field& one) { return one.column.id; });
+  return found == fields.end() ? nullptr : &found->column;
 }
 
 /// Statements in the source's own dialect, which bring a copy of the chosen columns along.
@@ -138,7 +146,7 @@ class SqlFormat : public Format {
     if (before == nullptr) return;
     append_move(out, before->table);
     append_drops_and_renames(out, *before);
-    for (const Field& field : fields()) append_new_type(out, field, before->table.column(field.column.id));
+    for (const Field& field : fields()) append_new_type(out, field, column_among(before->fields, field));
   }
 
   void append_move(std::string& out, Table earlier) const {
@@ -159,10 +167,10 @@ class SqlFormat : public Format {
     };
     std::vector<std::pair<std::string, std::string>> renames;
     for (const Field& field : before.fields) {
-      const Column* now = route().table.column(field.column.id);
+      const Column* now = column_among(fields(), field);
       if (now == nullptr) {
         out += fmt::format("ALTER TABLE {} DROP COLUMN {};\n", table_, enquote(field.column.name, '"'));
-      } else if (now->name != field.column.name && !now->excluded) {
+      } else if (now->name != field.column.name) {
         renames.emplace_back(field.column.name, now->name);
       }
     }
@@ -179,7 +187,7 @@ class SqlFormat : public Format {
     const std::string type = column.type.native.empty() && !sqlite_ ? "text" : column.type.native;
     if (earlier == nullptr) {
       out += fmt::format("ALTER TABLE {} ADD COLUMN {} {}", table_, names_[field.place], type);
-      if (column.backfill) out += " DEFAULT " + default_literal(column.type.kind, *column.backfill);
+      if (column.backfill) out += " DEFAULT " + default_literal(*column.backfill, column.backfill_form);
       out += ";\n";
     } else if (!sqlite_ && earlier->type.native != column.type.native) {
       out += fmt::format("ALTER TABLE {0} ALTER COLUMN {1} TYPE {2} USING CAST({1} AS {2});\n", table_,
@@ -187,9 +195,14 @@ class SqlFormat : public Format {
     }
   }
 
-  std::string default_literal(Kind kind, const std::string& text) const {
-    const bool blob = sqlite_ && kind == Kind::Bytes && text.starts_with("\\x");
-    return blob ? "x" + enquote(text.substr(2), '\'') : enquote(text, '\'');
+  std::string default_literal(const std::string& text, Form form) const {
+    if (!sqlite_ || form == Form::Null || form == Form::Text || form == Form::RawText)
+      return enquote(text, '\'');
+    std::string bytes;
+    append_parsed(bytes, form, text);
+    std::string literal;
+    append_sqlite_literal(literal, {form, bytes});
+    return literal;
   }
 
   bool sqlite_;

@@ -32,7 +32,8 @@ Subscription::Subscription(const Settings& settings, const SubscriptionRequest& 
   if (registry.start.epoch == 0)
     throw Error(Fault::NotConfigured, "no table is prepared", "run PREPARE first");
   const NameIndex names = captured_names(settings, registry);
-  for (const Subject& table : request.tables) tables_.insert(names.require(table, "that is prepared"));
+  for (const Subject& table : request.tables)
+    tables_.insert(names.require(as_captured(table, names, registry), "that is prepared"));
   lock_ = lock_subscriber(file_);
 
   const trail::Folder folder(settings.data_dir(), registry.pipeline);
@@ -90,7 +91,7 @@ void Subscription::deliver(const Handlers& handlers, bool is_change) {
   if (is_change) {
     view.format.append_change(json_, reader.transaction(), reader.change(), reader.sequence());
   } else {
-    view.format.append_event(json_, reader.transaction(), reader.event(), feed_->position());
+    view.format.append_event(json_, reader.transaction(), feed_->event(), feed_->position());
   }
   try {
     handlers.take({view.table, view.fields, reader.transaction(), is_change ? &reader.change() : nullptr,

@@ -81,7 +81,7 @@ void fill_row(Row& row, std::vector<std::string>& texts, const Fields& fields, s
 
 }  // namespace
 
-class __attribute__((visibility("hidden"))) Subscriber::State {
+class Subscriber::State {
  public:
   State(const Path& data_dir, const std::string& name, const Options& options)
       : settings_(settings_of(data_dir)),

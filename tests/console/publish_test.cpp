@@ -50,7 +50,8 @@ TEST_CASE("a broker's URL has one identity, whatever its order, letter case and 
   CHECK_FALSE(same_queue(url, BrokerUrl::parse("nats://[::1]:5,b.example:4222/shop.sales")));
   for (const char* bad :
        {"amqp://h/q", "nats:///q", "nats://h:0/q", "nats://h:x/q", "nats://h/a.*", "nats://h/a..b",
-        "nats://h/$JS.API", "nats://h/q?tsl=true", "nats://h/q?tls", "kafka://h/a/b", "kafka://h,/t"}) {
+        "nats://h/$JS.API", "nats://h/q?tsl=true", "nats://h/q?tls", "nats://h/q?replicas=9",
+        "nats://h/q?exclusive=maybe", "kafka://h/a/b", "kafka://h,/t"}) {
     CAPTURE(bad);
     CHECK(test::fault_of([&] { BrokerUrl::parse(bad); }) == Fault::BadUrl);
   }

@@ -90,6 +90,7 @@ TEST_CASE_FIXTURE(NatsPipeline, "mappings are saved, listed, replaced and remove
   CHECK(bodies("first") == Lines{"1", R"(INSERT INTO "item" ("id") VALUES (3);)"});
   CHECK(bodies("second") == Lines{"1", "2", "3"});
   CHECK(pipeline.adit("LIST PUBLISH") == Containing{"/first COLUMNS (id) FORMAT SQL\n"});
+  check_refused(pipeline, "PUBLISH TABLE other TO " + server.url() + "/second?replicas=1", {1, {"one URL"}});
   CHECK(pipeline.adit("LIST STATUS") == Containing{"NATS." + server.address() + " IS running"});
 
   pipeline.adit("UNPUBLISH TABLE item FROM " + server.url() + "/first");
@@ -228,6 +229,24 @@ TEST_CASE_FIXTURE(NatsPipeline,
   insert_item(pipeline, 4);
   pipeline.adit("SYNC\nRELOAD ALL\nSYNC");
   CHECK(bodies("items") == Lines{"4", "", "1", "2", "3", "4"});
+}
+
+TEST_CASE_FIXTURE(NatsPipeline,
+                  "COLUMNS follows a rename until the name is used again, and shows no other default") {
+  publish("items", " COLUMNS (name)");
+  for (const char* sql : {"ALTER TABLE item RENAME name TO former; ALTER TABLE item ADD pin DEFAULT 'xyzzy'",
+                          "INSERT INTO item (former) VALUES ('a')",
+                          "ALTER TABLE item ADD name; ALTER TABLE item RENAME TO article",
+                          "INSERT INTO article (former, name) VALUES ('b', 'c')"}) {
+    pipeline.source().execute(sql);
+    pipeline.adit("SYNC");
+  }
+  for (const std::string& body : bodies("items")) CHECK(body != Containing{"xyzzy"});
+  Lines rows = members_of(bodies("items"), {"/new"});
+  std::erase(rows, "null");
+  CHECK(rows == Lines{R"({"former":"a"})", R"({"name":"c"})"});
+  pipeline.adit("SUBSCRIBE app TABLE article ONCE");
+  CHECK(pipeline.adit("UNPUBLISH TABLE article") == Containing{"1 mapping removed"});
 }
 
 TEST_CASE_FIXTURE(NatsPipeline, "a key that looks like one of the server's headers stays text") {

@@ -92,9 +92,16 @@ TEST_CASE("SQL messages replay a seeded workload and its schema changes") {
     source.execute(
         R"(ALTER TABLE keyed ADD colour text DEFAULT 'it''s red'; ALTER TABLE keyed RENAME ratio TO "Share";
                       ALTER TABLE heap RENAME TO pile)");
+    pipeline.adit("SYNC\nEXCLUDE COLUMN keyed.colour\nSYNC");
+    source.execute("ALTER TABLE keyed DROP colour");
     pipeline.adit("SYNC");
+    source.execute(sqlite ? "ALTER TABLE keyed ADD colour DEFAULT 5; ALTER TABLE pile ADD raw DEFAULT x'01';"
+                            "ALTER TABLE pile ADD five DEFAULT 5"
+                          : "ALTER TABLE keyed ADD colour text");
+    pipeline.adit("SYNC\nINCLUDE COLUMN keyed.colour\nRELOAD TABLE keyed\nSYNC");
     source.execute(
-        "INSERT INTO keyed (id, \"Share\", colour) VALUES (1, 0.1, 'blue'); INSERT INTO pile VALUES (3, 3)");
+        "INSERT INTO keyed (id, \"Share\", colour) VALUES (1, 0.1, 'blue'); INSERT INTO pile (n, odd) VALUES "
+        "(3, 3)");
   });
 }
 

@@ -82,7 +82,7 @@ class Subscriber {
   void stop() noexcept;
 
  private:
-  class State;
+  class [[gnu::visibility("hidden")]] State;
   std::unique_ptr<State> state_;
 };
 
