@@ -105,8 +105,8 @@ class ConfParser {
   }
 
   std::string value_of(const ConfKey& key) {
-    auto [text, quoted] =
-        scanner_.value([](std::string_view word) { return find_conf_key(word) != nullptr; });
+    auto [text, quoted] = scanner_.value([](std::string_view word) { return find_conf_key(word) != nullptr; },
+                                         key.sort == Sort::Text || key.sort == Sort::Secret);
     if (!quoted && key.sort != Sort::Secret && text.ends_with(';'))
       text = std::string(trim(text.substr(0, text.size() - 1)));
     const auto refusal = [&](const std::string& what, const std::string& cure) {

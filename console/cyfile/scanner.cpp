@@ -139,6 +139,18 @@ Name Scanner::name() {
 
 Subject Scanner::table() {
   skip_all();
+  if (rest_.starts_with('\'') || rest_.starts_with("‘")) {
+    const std::string text = quoted().value_or("");
+    Scanner inner(text, file_);
+    inner.line_ = line_;
+    Subject found = inner.dotted_name();
+    if (!inner.done()) throw mistake("single quotes hold more than a table's name", "put a list in brackets");
+    return found;
+  }
+  return dotted_name();
+}
+
+Subject Scanner::dotted_name() {
   Name first = name();
   skip_blanks();
   if (!rest_.starts_with('.')) return {{}, std::move(first)};
@@ -146,7 +158,8 @@ Subject Scanner::table() {
   return {std::move(first), name()};
 }
 
-std::pair<std::string, bool> Scanner::value(const std::function<bool(std::string_view)>& is_key) {
+std::pair<std::string, bool> Scanner::value(const std::function<bool(std::string_view)>& is_key,
+                                            bool is_free_text) {
   const auto ends_value = [&](std::string_view next) {
     if (next.empty() || next[0] == '\n' || next[0] == '#' || next[0] == '}') return true;
     const std::string_view key = leading_word(next);
@@ -158,7 +171,7 @@ std::pair<std::string, bool> Scanner::value(const std::function<bool(std::string
   while (size < rest_.size() && rest_[size] != '\n' && rest_[0] != '#') {
     const std::string_view next = after_blanks(rest_.substr(size));
     const size_t spaces = rest_.size() - size - next.size();
-    if (spaces > 0 && ends_value(next)) break;
+    if ((spaces > 0 || (!is_free_text && next.starts_with('}'))) && ends_value(next)) break;
     size += std::max<size_t>(spaces, 1);
   }
   std::string text(rest_.substr(0, size));

@@ -30,11 +30,12 @@ class Scanner {
   bool accept_on_line(std::string_view keyword);
   /// Letters, digits, `_` and `-`; empty if something else is next.
   std::string word();
-  /// `table` or `schema.table`, each part bare or in double quotes.
+  /// `table` or `schema.table`, each part bare or in double quotes; the whole may be in single quotes.
   Subject table();
   /// From this line: what a pair of quotes holds; or else all up to a comment, a brace that stands alone, or
-  /// the next assignment to a key. The flag says whether it was in quotes.
-  std::pair<std::string, bool> value(const std::function<bool(std::string_view)>& is_key);
+  /// the next assignment to a key. The flag says whether it was in quotes. Unless it `is_free_text`, any
+  /// brace ends it.
+  std::pair<std::string, bool> value(const std::function<bool(std::string_view)>& is_key, bool is_free_text);
 
   /// Names the line of the last piece, or of the next if a call has looked for one.
   Error mistake(const std::string& cause, const std::string& cure) const;
@@ -44,6 +45,7 @@ class Scanner {
   void skip_all();
   std::optional<std::string> quoted();
   Name name();
+  Subject dotted_name();
 
   std::string_view rest_;
   std::string file_;

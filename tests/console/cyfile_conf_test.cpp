@@ -104,6 +104,13 @@ TEST_CASE("a group's values win over global ones, wherever those stand") {
   CHECK(groups[1].number("READ_LOG_BLOCK_COUNT") == 40960);
 }
 
+TEST_CASE("a brace may touch a number, and a table may stand in single quotes") {
+  const auto groups =
+      cyfile::parse_conf("DSN=shop\nGROUP_NAME=g{CAPTURE_TABLE='s.\"T\"' DATA_FILE_SIZE=30}", "f");
+  CHECK(groups.at(0).values.at("DATA_FILE_SIZE") == "30");
+  CHECK(groups.at(0).tables.at(0).name == Subject{{"s"}, {"T", true}});
+}
+
 TEST_CASE("cyfile.conf may be saved as UTF-16") {
   std::string wide = "\xFF\xFE";
   for (const char letter : std::string("DSN = caf\xE9\r\nGROUP_NAME = g { CAPTURE_TABLE = t }"))

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "tests/end_to_end/items.hpp"
 #include "tests/support/nats_client.hpp"
 #include "tests/support/nats_server.hpp"

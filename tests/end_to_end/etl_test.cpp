@@ -9,7 +9,7 @@
 namespace adit::test {
 namespace {
 
-void change_and_sync(Pipeline& pipeline, const std::string& sql) {
+void commit_and_sync(Pipeline& pipeline, const std::string& sql) {
   pipeline.source().execute(sql);
   pipeline.adit("SYNC");
 }
@@ -44,7 +44,7 @@ TEST_CASE("a window gives the same rows until it is moved, by command or in a jo
   CHECK(etl_rows(pipeline, "CHANGES", "item job").empty());
 
   pipeline.adit("EXTEND WINDOW job\nEXTEND WINDOW 'it''s; {odd}'");
-  change_and_sync(pipeline, "UPDATE item SET name = ''; INSERT INTO item VALUES (2, NULL, 0)");
+  commit_and_sync(pipeline, "UPDATE item SET name = ''; INSERT INTO item VALUES (2, NULL, 0)");
   const std::string changes = etl_sql(pipeline, "CHANGES", "item job");
   CHECK(etl_rows(pipeline, "CHANGES", "item job") == Lines{pipeline.stage_rows("item", "*").at(0)});
   CHECK(target.lines(changes) == etl_rows(pipeline, "CHANGES", "item 'it''s; {odd}'"));
@@ -106,7 +106,7 @@ TEST_CASE("an added column is back-filled exactly, whatever its type and the ses
   pipeline.adit("ETL CURRENT RUN item");
   const std::string stale = etl_sql(pipeline, "CURRENT", "item");
   const std::string as_of = etl_sql(pipeline, "ASOF", "item " + applied_scn(pipeline));
-  change_and_sync(pipeline, route.source.engine == Engine::postgres ? R"(
+  commit_and_sync(pipeline, route.source.engine == Engine::postgres ? R"(
       SET datestyle = 'SQL, DMY'; SET timezone = 'Asia/Kolkata'; SET bytea_output = 'escape'; SET extra_float_digits = -3;
       SET intervalstyle = 'sql_standard';
       ALTER TABLE item ADD a boolean DEFAULT true, ADD b timestamptz DEFAULT '2024-02-03 04:05:06+00',
@@ -129,16 +129,16 @@ TEST_CASE("an added column is back-filled exactly, whatever its type and the ses
 TEST_CASE("kept tables follow swapped names, widened types and a changed key") {
   Pipeline pipeline(each_target(Engine::postgres));
   capture_item(pipeline);
-  change_and_sync(pipeline, "INSERT INTO item VALUES (1, 'lamp', 5), (2, 'lamp', 6)");
+  commit_and_sync(pipeline, "INSERT INTO item VALUES (1, 'lamp', 5), (2, 'lamp', 6)");
   pipeline.adit("ETL CURRENT RUN item\nETL HISTORY RUN item");
-  change_and_sync(pipeline, R"(DELETE FROM item WHERE id = 1;
+  commit_and_sync(pipeline, R"(DELETE FROM item WHERE id = 1;
       ALTER TABLE item DROP CONSTRAINT item_pkey, ADD PRIMARY KEY (name), ALTER stock TYPE bigint;
       ALTER TABLE item RENAME id TO was; ALTER TABLE item RENAME stock TO id; ALTER TABLE item RENAME was TO stock;
       INSERT INTO item VALUES (2, 'rope', 5000000000))");
   pipeline.adit("ETL CURRENT RUN item\nETL HISTORY RUN item");
   CHECK(kept_rows(pipeline, "item", "_current", "stock, name, id") == Lines{"2|lamp|6", "2|rope|5000000000"});
 
-  change_and_sync(pipeline,
+  commit_and_sync(pipeline,
                   "ALTER TABLE item DROP id; ALTER TABLE item ADD id text DEFAULT 'new'; DELETE FROM item "
                   "WHERE name = 'rope'");
   pipeline.adit("ETL CURRENT RUN item\nETL HISTORY RUN item");
@@ -154,14 +154,14 @@ TEST_CASE("kept tables follow a renamed stage table, and keep their names from n
   capture_item(pipeline);
   deliver_item(pipeline, 1);
   pipeline.adit("ETL HISTORY RUN item\nPURGE STAGE\nPREPARE TABLE item RENAME TO depot.goods");
-  change_and_sync(pipeline, "UPDATE item SET stock = 6");
+  commit_and_sync(pipeline, "UPDATE item SET stock = 6");
   pipeline.adit("ETL HISTORY RUN item");
   CHECK(kept_rows(pipeline, "item", "_history", "stock") == Lines{"5", "6"});
   CHECK(pipeline.target().line("SELECT name FROM adit_consumers") == Containing{"goods_history"});
 
-  change_and_sync(pipeline, "CREATE TABLE x (id integer); INSERT INTO x VALUES (1)");
+  commit_and_sync(pipeline, "CREATE TABLE x (id integer); INSERT INTO x VALUES (1)");
   pipeline.adit("ETL CURRENT RUN x");
-  change_and_sync(pipeline, "CREATE TABLE x_current (id integer); INSERT INTO x_current VALUES (2)");
+  commit_and_sync(pipeline, "CREATE TABLE x_current (id integer); INSERT INTO x_current VALUES (2)");
   CHECK(pipeline.stage_rows("x_current", "new_id") == Lines{"2"});
   CHECK(pipeline.try_adit("COMPARE TABLE x\nCOMPARE TABLE x_current") == Success{});
 
@@ -180,7 +180,7 @@ TEST_CASE("a job that has waited for another does not move a kept table back") {
   Process waiting(pipeline.command({"ETL CURRENT RUN heap"}));
   wait_until("the job waits",
              [&] { return pipeline.target().number("SELECT count(*) FROM pg_locks WHERE NOT granted") > 0; });
-  change_and_sync(pipeline, "INSERT INTO heap VALUES (1)");
+  commit_and_sync(pipeline, "INSERT INTO heap VALUES (1)");
   other->execute(script);
   CHECK(waiting.wait() == Success{});
   pipeline.adit("ETL CURRENT RUN heap");
@@ -191,9 +191,9 @@ TEST_CASE("rows with NULL in an SQLite key stay apart") {
   Pipeline pipeline(each_target());
   pipeline.source().execute("CREATE TABLE t (k text PRIMARY KEY, v integer); INSERT INTO t VALUES ('a', 0)");
   pipeline.adit("PREPARE TABLE t LOAD\nSYNC\nETL CURRENT RUN t");
-  change_and_sync(pipeline, "INSERT INTO t VALUES (NULL, 1), (NULL, 2)");
+  commit_and_sync(pipeline, "INSERT INTO t VALUES (NULL, 1), (NULL, 2)");
   pipeline.adit("ETL CURRENT RUN t");
-  change_and_sync(pipeline, "DELETE FROM t WHERE v = 1");
+  commit_and_sync(pipeline, "DELETE FROM t WHERE v = 1");
   pipeline.adit("ETL CURRENT RUN t");
   CHECK(kept_rows(pipeline, "t", "_current") == Lines{"NULL|2", "a|0"});
 }
@@ -204,7 +204,7 @@ TEST_CASE("ASOF cuts the log at the first later commit of any table, though time
   capture_item(pipeline);
   pipeline.adit("SYNC");
   deliver_item(pipeline, 1);
-  change_and_sync(pipeline, "INSERT INTO other VALUES (1)");
+  commit_and_sync(pipeline, "INSERT INTO other VALUES (1)");
   deliver_item(pipeline, 2);
   pipeline.target().execute(
       "UPDATE item SET date_commit = '2024-01-01 10:00:00+00'; UPDATE other SET date_commit = '2024-01-01 "
@@ -222,7 +222,7 @@ TEST_CASE("AUDIT gives each column's changes, with who made them") {
       "CREATE TABLE t (region text, id integer, \"Note\" json, PRIMARY KEY (region, id)); CREATE TABLE heap "
       "(a integer, b json)");
   pipeline.adit("CDCAUDIT TABLE t CUSER who\nPREPARE SCHEMA public");
-  change_and_sync(pipeline, R"(INSERT INTO t VALUES ('o''n, e', 1, NULL), ('o''n, e', 5, '1');
+  commit_and_sync(pipeline, R"(INSERT INTO t VALUES ('o''n, e', 1, NULL), ('o''n, e', 5, '1');
       UPDATE t SET "Note" = '[]'; UPDATE t SET id = id; UPDATE t SET id = id + 1; TRUNCATE t; TRUNCATE t;
       INSERT INTO heap VALUES (1, '[]'), (2, NULL); DELETE FROM heap)");
   CHECK(audit_lines(pipeline, "t 'o''n, e', 2") == Lines{"U|id|1|2", "T|NULL|NULL|NULL"});
@@ -231,7 +231,7 @@ TEST_CASE("AUDIT gives each column's changes, with who made them") {
   CHECK(audit_lines(pipeline, "heap 2,null") == Lines{"I|a|NULL|2", "D|a|2|NULL"});
   CHECK(audit_lines(pipeline, "heap b='[]'").size() == 4);
   CHECK(result_of(pipeline, "ETL AUDIT RUN t id=5").at("rows").at(0).at("values").at("who") == "postgres");
-  change_and_sync(pipeline,
+  commit_and_sync(pipeline,
                   "CREATE TABLE padded (n numeric(6, 2), c char(4), PRIMARY KEY (n, c)); INSERT INTO padded "
                   "VALUES (5, 'ab')");
   CHECK(audit_lines(pipeline, "padded 5 ab") == Lines{"I|n|NULL|5.00", "I|c|NULL|ab  "});
@@ -255,7 +255,7 @@ TEST_CASE("a table that needs a reload is refused, also by SQL printed earlier, 
   pipeline.adit("CREATE CONSUMER job");
   const std::string sound = applied_scn(pipeline);
   const std::string current = etl_sql(pipeline, "CURRENT", "item");
-  change_and_sync(pipeline, "ALTER TABLE item ALTER stock TYPE integer USING stock + 1");
+  commit_and_sync(pipeline, "ALTER TABLE item ALTER stock TYPE integer USING stock + 1");
   const std::string flawed = applied_scn(pipeline);
   check_all_refuse(pipeline, {1, {"needs a reload", "RELOAD TABLE public.item"}});
   CHECK(pipeline.try_adit("ETL CHANGES RUN item job") == Refusal{1, {"needs a reload"}});
@@ -285,7 +285,7 @@ TEST_CASE("rules that drop what the kit needs are refused, now and for the rows 
   for (const auto& [rule, undo, word] : rules) {
     CAPTURE(rule);
     pipeline.adit(rule);
-    change_and_sync(pipeline, "UPDATE item SET stock = stock + 1");
+    commit_and_sync(pipeline, "UPDATE item SET stock = stock + 1");
     check_all_refuse(pipeline, {1, {word}});
     CHECK(!etl_rows(pipeline, "CHANGES", "item job").empty());
     pipeline.adit(undo + "\nSYNC");
@@ -299,7 +299,7 @@ TEST_CASE("every other way for stage rows to go missing asks for a reload") {
   capture_item(pipeline);
   deliver_item(pipeline, 1);
   SUBCASE("a value that the log lacked") {
-    change_and_sync(pipeline, "ALTER TABLE item ADD extra DEFAULT 1; UPDATE item SET extra = 2");
+    commit_and_sync(pipeline, "ALTER TABLE item ADD extra DEFAULT 1; UPDATE item SET extra = 2");
   }
   SUBCASE("a time without capture") {
     pipeline.source().execute("CREATE TABLE other (id integer)");
@@ -360,7 +360,7 @@ TEST_CASE("a target from before the kit gets its records at the next SYNC") {
       "UPDATE adit_tables SET layout = json_remove(replace(layout, '\"key\":true,', ''), '$.lossy_rule',"
       "'$.key_is_excluded', '$.key_had_null', '$.partition_span')");
   CHECK(pipeline.try_adit("ETL CURRENT RUN item") == Refusal{1, {"SYNC"}});
-  change_and_sync(pipeline, "UPDATE item SET stock = 9");
+  commit_and_sync(pipeline, "UPDATE item SET stock = 9");
   pipeline.adit("ETL CURRENT RUN item");
   CHECK(kept_rows(pipeline, "item", "_current") == Lines{"1|lamp|9"});
   CHECK(audit_lines(pipeline, "item 1").size() == 4);

@@ -9,7 +9,6 @@
 namespace adit {
 namespace {
 
-using pgoutput::Field;
 using pgoutput::Row;
 using test::from_hex;
 
@@ -40,9 +39,9 @@ std::vector<std::string> put_any_tuple(std::string& out) {
   return fields;
 }
 
-std::vector<std::string> spelled(std::span<const Field> fields) {
+std::vector<std::string> spelled(std::span<const pgoutput::Field> fields) {
   std::vector<std::string> texts;
-  for (const Field& field : fields)
+  for (const pgoutput::Field& field : fields)
     texts.push_back(static_cast<char>(field.state) + std::string(field.bytes));
   return texts;
 }
