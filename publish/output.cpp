@@ -14,6 +14,8 @@ namespace {
 
 /// How often the bookmark is saved. After a kill, Kafka gets the messages of at most this long again.
 constexpr Milliseconds bookmark_period{200};
+/// Releasing the trail leaves the broker idle while the bookmark is synced, so in a backlog it is rarer.
+constexpr Milliseconds backlog_release_period{2000};
 constexpr Milliseconds output_idle_wait{100};
 /// Items of the trail between two looks at the clock.
 constexpr int longest_stretch = 65'536;
@@ -95,6 +97,7 @@ class BrokerOutput {
 
   bool publish() {
     Interval saving(bookmark_period);
+    Interval releasing(backlog_release_period);
     // The trail can be released only between transactions, so the next commit then ends a batch.
     bool release_due = false;
     for (bool first = true;; first = false) {
@@ -108,7 +111,7 @@ class BrokerOutput {
       }
       send();
       const bool save_due = saving.due() || (at_end && (first || last_round));
-      release_due = release_due || save_due;
+      release_due = release_due || (save_due && at_end) || releasing.due();
       const bool releases = release_due && !feed_->reader().in_transaction();
       if (at_end || releases) settle();
       if (save_due || releases) job_.file.save(bookmark_);

@@ -325,10 +325,17 @@ TEST_CASE("a replicated stream has each message once and in order after its lead
   wait_until("publishing has begun", [&] { return NatsClient(leader.url()).count("items") > 1; });
   leader.kill();
   pipeline.adit("WAIT");
+  const NatsClient client(cluster.leader_of("ADIT_items").url());
+  CHECK(client.request("$JS.API.STREAM.INFO.ADIT_items") == Containing{R"("messages":20000,)"});
   leader.start();
-  wait_until("the cluster answers", [&] { return NatsClient(cluster.url()).count("items") > 0; });
-  CHECK(break_in_count(bodies_of(NatsClient(cluster.leader_of("ADIT_items").url()).messages("items")),
-                       20000) == "");
+  // A consumer may be placed on the server that has come back, before that has caught up.
+  wait_until("every replica is current", [&] {
+    const std::string info = client.try_request("$JS.API.STREAM.INFO.ADIT_items");
+    return info == Containing{"replicas\":["} && info != Containing{R"("current":false)"};
+  });
+  Lines stored;
+  CHECK(eventually([&] { return (stored = bodies_of(client.messages("items"))).size() >= 20000; }));
+  CHECK(break_in_count(stored, 20000) == "");
 }
 
 }  // namespace
