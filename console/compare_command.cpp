@@ -153,6 +153,9 @@ class Compare {
     const std::optional<ProcessState> state = ask_process(settings_, mine_process);
     if (!state || state->phase != ProcessState::Phase::Working) {
       if (sample.answer().finished) return;
+      if (state && state->phase == ProcessState::Phase::Paused)
+        throw Error(Fault::Process, "MINE is paused", "run RESUME MINE");
+      if (state && state->trouble) throw state->trouble->within("MINE cannot read the source");
       if (sample.answer().scn)
         throw Error(Fault::Busy, "mine has stopped reading the source", "run COMPARE again");
       sync(session_, {.mine = MineJob::Until::CaughtUp});

@@ -120,6 +120,7 @@ std::vector<etl::SoughtValue> sought_values(const std::vector<TypedValue>& value
   if (has_key) std::erase_if(key, is_other);
   if (values.front().column.empty() && values.size() != key.size()) {
     std::vector<std::string> names;
+    names.reserve(key.size());
     for (const RowColumn& column : key) names.push_back(column.source_name);
     throw Error(Fault::BadRule,
                 has_key ? fmt::format("the key of {} is ({})", table, join(names, ", "))

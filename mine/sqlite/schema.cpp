@@ -181,9 +181,9 @@ void find_backfill(Database& database, const std::string& table, Column& column)
   Database trial(DatabaseUrl{});
   const auto takes = [&](const std::string& expression) {
     try {
-      trial.execute(fmt::format(
-          "DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT 1; ALTER TABLE t ADD x {} DEFAULT {}",
-          column.type.native, expression));
+      trial.execute(
+          fmt::format("DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT 1; ALTER TABLE t ADD x {} DEFAULT {}",
+                      column.type.native, expression));
       return true;
     } catch (const Error&) {
       return false;

@@ -34,7 +34,12 @@ configure() {
 test_with() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build --preset "$1" --parallel "$(nproc)"
-  ctest --preset "$1" --parallel "$(nproc)" --no-tests=error "${@:2}"
+  run_tests "$@"
+}
+
+# run_tests PRESET [CTEST OPTION ...]. Tests spend some of their time waiting, so there is one more than cores.
+run_tests() {
+  ctest --preset "$1" --parallel $(($(nproc) + 1)) --no-tests=error "${@:2}"
 }
 
 # build [TARGET]. One compiler a core: Ninja's default is two more, which only costs memory.

@@ -35,8 +35,9 @@ TEST_CASE("the matcher reports exactly the rows that one side has more often, ho
     int64_t matched = 0;
     const auto take = [&](const RowMatcher::Mismatch& mismatch) {
       const bool paired = !mismatch.source.empty() && !mismatch.target.empty();
-      RC_ASSERT(!paired || (key_size == 1 && mismatch.source[0] == mismatch.target[0] &&
-                            mismatch.source != mismatch.target));
+      const bool rightly = !paired || (key_size == 1 && mismatch.source[0] == mismatch.target[0] &&
+                                       mismatch.source != mismatch.target);
+      RC_ASSERT(rightly);
       if (!mismatch.source.empty()) balances[matched_row(mismatch.source)] -= mismatch.copies;
       if (!mismatch.target.empty()) balances[matched_row(mismatch.target)] += mismatch.copies;
     };

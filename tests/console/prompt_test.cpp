@@ -37,7 +37,7 @@ TEST_CASE("completion offers what the parser would take next") {
   CHECK(choices_after("ddl create ") == "FILE PRINT RUN");
   CHECK(choices_after("prepare table t rename ") == "TO");
   CHECK(choices_after("cdcaudit table t update ") == "NEW NO OLD YES");
-  CHECK(choices_after("set csv_format ") == "TABLE");
+  CHECK(choices_after("set csv_format ") == "CYFILE SPREADSHEET TABLE");
   CHECK(choices_after("sync mine ").empty());
   CHECK(choices_after("synk ").empty());
   CHECK(choices_after("sync # m").empty());

@@ -96,6 +96,8 @@ TEST_CASE("the trail goes through a broker with its loads, also while mine is do
   CHECK(pipeline.target().column_names("item") == Containing{"new_colour"});
 
   const auto mine = pipeline.start("MINE");
+  wait_until("mine has reached the broker",
+             [&] { return mine->output() == Containing{"storing the trail"}; });
   pipeline.source().execute("DELETE FROM item WHERE id = 1");
   pipeline.on("far", "SYNC");
   CHECK(pipeline.stage_count("item") == 53);

@@ -10,8 +10,8 @@ namespace adit::test {
 // The records of `ETL verb RUN …`, without the header.
 inline Lines etl_rows(Pipeline& pipeline, const std::string& verb, const std::string& arguments) {
   Lines lines;
-  for (const Row& row : parse_csv(pipeline.adit("ETL " + verb + " RUN " + arguments)))
-    lines.push_back(spell_row(row));
+  const std::string out = pipeline.adit("ETL " + verb + " RUN " + arguments);
+  for (const Row& row : parse_csv(out)) lines.push_back(spell_row(row));
   lines.erase(lines.begin());
   return lines;
 }

@@ -175,8 +175,9 @@ class RandomHistory {
   void check_history(const std::string& table) {
     const std::string history = kept_table(pipeline_, table, "_history");
     const std::string columns = replace_all(source_.column_names(table), "|", ", ");
-    for (const auto& [scn, number] : states_at_) {
-      CAPTURE(number);
+    for (const auto& point : states_at_) {
+      const auto& [scn, number] = point;
+      CAPTURE(point.second);
       CHECK(in_order(target_.lines(
                 fmt::format("SELECT {0} FROM {1} WHERE from_scn <= {2} AND (to_scn IS NULL OR to_scn > {2})",
                             columns, history, scn))) == state(table, number));
@@ -185,9 +186,10 @@ class RandomHistory {
   }
 
   void check_as_of(const std::string& table) {
-    const auto& [scn, number] = *std::next(states_at_.begin(), pick(static_cast<int>(states_at_.size())));
+    const auto& point = *std::next(states_at_.begin(), pick(static_cast<int>(states_at_.size())));
+    const auto& [scn, number] = point;
     CAPTURE(table);
-    CAPTURE(number);
+    CAPTURE(point.second);
     CHECK(in_order(etl_rows(pipeline_, "ASOF", fmt::format("{} {}", table, scn))) == state(table, number));
   }
 

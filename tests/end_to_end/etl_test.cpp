@@ -282,8 +282,9 @@ TEST_CASE("rules that drop what the kit needs are refused, now and for the rows 
       {"CDCAUDIT TABLE item OPCOL -", "CDCAUDIT TABLE item OPCOL operation", "OPCOL"},
       {"FILTER TABLE item UPDATE stock > 0\nRELOAD TABLE item", "FILTER TABLE item UPDATE -",
        "FILTER UPDATE"}};
-  for (const auto& [rule, undo, word] : rules) {
-    CAPTURE(rule);
+  for (const auto& entry : rules) {
+    const auto& [rule, undo, word] = entry;
+    CAPTURE(entry[0]);
     pipeline.adit(rule);
     commit_and_sync(pipeline, "UPDATE item SET stock = stock + 1");
     check_all_refuse(pipeline, {1, {word}});
@@ -333,7 +334,7 @@ TEST_CASE("a table that Adit does not keep is never written, and a kept table's 
   CHECK(failure_of(pipeline.target(), printed) == Containing{"is not as it was"});
   CHECK(kept_rows(pipeline, "item", "_current").empty());
   for (int round = 0; round < 2; ++round) {
-    pipeline.target().execute("DROP TABLE item_current;" + printed + printed);
+    pipeline.target().execute(fmt::format("DROP TABLE item_current;{0}{0}", printed));
     CHECK(kept_rows(pipeline, "item", "_current") == Lines{"1|lamp|5"});
   }
   CHECK(pipeline.try_adit("EXTEND WINDOW item_current") == Refusal{1, {"ETL CURRENT RUN"}});

@@ -40,7 +40,10 @@ TEST_CASE("further loads wait while the load streams are over the cap") {
   pipeline.capture();
   for (const char* table : {"a", "b", "c"})
     pipeline.source().execute(fmt::format("INSERT INTO {} VALUES (1, randomblob(100000))", table));
-  pipeline.adit("SYNC\nSYNC\nSET TRAIL_MAX_SIZE 64KB\nSET CSV_FILE_AGE 20ms\nRELOAD SCHEMA $schema");
+  pipeline.adit("SYNC");
+  // A new trail file, so that the large one can go.
+  pipeline.source().execute("INSERT INTO b VALUES (2, NULL)");
+  pipeline.adit("SYNC\nSET TRAIL_MAX_SIZE 64KB\nSET CSV_FILE_AGE 20ms\nRELOAD SCHEMA $schema");
   const auto mine = pipeline.start("MINE");
   wait_until("the loads wait", [&] { return mine->output() == Containing{"further loads wait"}; });
   CHECK(mine->output() == Containing{"a: loaded 1 rows"});

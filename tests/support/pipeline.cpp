@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <stdexcept>
 
 #include "tests/support/csv.hpp"
@@ -27,10 +28,12 @@ const char* name_of(Engine engine) {
   return engine == Engine::sqlite ? "SQLite" : "PostgreSQL";
 }
 
-Route each_of(std::initializer_list<Engine> sources, std::initializer_list<Engine> targets) {
+Route each_of(std::initializer_list<Engine> sources, std::initializer_list<Engine> targets,
+              bool only_alike = false) {
   Route chosen{*sources.begin(), *targets.begin()};
   for (const Engine source : sources) {
     for (const Engine target : targets) {
+      if (only_alike && source != target) continue;
       const std::string name = fmt::format("{} to {}", name_of(source), name_of(target));
       SUBCASE(name.c_str()) {
         chosen = {source, target};
@@ -43,7 +46,8 @@ Route each_of(std::initializer_list<Engine> sources, std::initializer_list<Engin
 }  // namespace
 
 Route each_route() {
-  return each_of({Engine::sqlite, Engine::postgres}, {Engine::sqlite, Engine::postgres});
+  return each_of({Engine::sqlite, Engine::postgres}, {Engine::sqlite, Engine::postgres},
+                 std::getenv("ADIT_TEST_LIKE_PAIRS") != nullptr);
 }
 
 Route each_source(Engine target) {
