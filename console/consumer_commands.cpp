@@ -108,7 +108,6 @@ void purge_target(Session& session, const std::string& apply, etl::Kit& kit,
       activity.show(fmt::format("Purging: {} rows", so_far.rows));
     });
   }
-  session.report().put("purged_scn", outcome.purged_scn);
   session.report().row(
       "targets",
       {{"process", apply},

@@ -8,8 +8,9 @@ etl_verbs=(CHANGES NET CURRENT HISTORY)
 etl_window() {
   sql "$1" <<SQL
 INSERT INTO sales $(sales_rows "$2 + $3 * 6000 + 1" "$2 + $3 * 6000 + 6000");
-UPDATE sales SET quantity = quantity + 1 WHERE id IN (SELECT n * ($2 / 3000) - $3 FROM generate_series(1, 3000) n);
-DELETE FROM sales WHERE id IN (SELECT n * ($2 / 1000) - 10 - $3 FROM generate_series(1, 1000) n);
+CREATE TEMP TABLE chosen AS SELECT n, n * ($2 / 4000) - $3 AS id FROM generate_series(1, 4000) n;
+UPDATE sales SET quantity = quantity + 1 WHERE id = ANY (ARRAY(SELECT id FROM chosen WHERE n % 4 > 0));
+DELETE FROM sales WHERE id = ANY (ARRAY(SELECT id FROM chosen WHERE n % 4 = 0));
 SQL
   adit own SYNC
 }
@@ -19,6 +20,28 @@ etl_milliseconds() {
   local consumer=job
   [[ $2 == CHANGES || $2 == NET ]] || consumer=''
   echo $(($(microseconds adit own ETL "$2" RUN sales $consumer ON "$1") / 1000))
+}
+
+# on_both_targets FUNCTION ROWS: side by side, since each keeps one core busy for minutes.
+on_both_targets() {
+  "$1" "$2" APPLY &
+  "$1" "$2" APPLY2
+  wait $!
+}
+
+etl_first_runs() {
+  local verb time
+  adit own CREATE CONSUMER job AFTER NOW ON "$2"
+  for verb in CURRENT HISTORY; do
+    time=$(etl_milliseconds "$2" $verb)
+    show "$1 rows, $2: first $verb" "$time ms"
+  done
+}
+
+etl_purge() {
+  local time
+  time=$(microseconds adit own PURGE STAGE ON "$2")
+  show "$1 rows, $2: PURGE STAGE" "$((time / 1000)) ms"
 }
 
 # measure_etl_at ROWS: adds to the array `medians`.
@@ -35,12 +58,7 @@ SET APPLY2.APPLY_DATABASE sqlite:own.db
 PREPARE TABLE sales LOAD
 SYNC
 DDC
-  for apply in APPLY APPLY2; do
-    adit own CREATE CONSUMER job AFTER NOW ON $apply
-    for verb in CURRENT HISTORY; do
-      show "$1 rows, $apply: first $verb" "$(etl_milliseconds $apply $verb) ms"
-    done
-  done
+  on_both_targets etl_first_runs "$1"
   # Autovacuum is off.
   sql "$to" 'VACUUM ANALYZE'
   for ((round = 0; round < runs; round++)); do
@@ -63,8 +81,8 @@ DDC
     done
     time=$(microseconds with_peak "$work/peak" COMPARE ALL ON $apply)
     show "$1 rows, $apply: COMPARE" "$((time / 1000)) ms, $(($(cat "$work/peak") / 1024)) MB"
-    show "$1 rows, $apply: PURGE STAGE" "$(($(microseconds adit own PURGE STAGE ON $apply) / 1000)) ms"
   done
+  on_both_targets etl_purge "$1"
   clear_servers
 }
 
