@@ -12,7 +12,9 @@ TEST_CASE(
   insert_item(pipeline, 1);
   pipeline.connect_by_https();
   pipeline.start_mine();
-  pipeline.adit("RELOAD TABLE item");
+  // Mine keeps the trail for a far side only from its first receipt on, and a load ends a file.
+  pipeline.far("SYNC");
+  pipeline.adit("RELOAD TABLE item\nSYNC MINE");
   insert_item(pipeline, 2);
   CHECK(pipeline.far("SYNC") == Containing{"In sync, up to commit SCN"});
   CHECK(pipeline.target().number("SELECT count(*) FROM item WHERE operation = 'L'") >= 1);
