@@ -19,10 +19,12 @@ pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats)
 pkg_check_modules(kafka REQUIRED IMPORTED_TARGET rdkafka)
+pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
+pkg_check_modules(odbc REQUIRED IMPORTED_TARGET odbc)
 
 # SOCI ships neither a CMake package nor a pkg-config file.
 add_library(soci INTERFACE)
-foreach(part core postgresql sqlite3)
+foreach(part core mysql odbc postgresql sqlite3)
   find_library(SOCI_${part}_LIBRARY soci_${part} REQUIRED)
   target_link_libraries(soci INTERFACE ${SOCI_${part}_LIBRARY})
 endforeach()

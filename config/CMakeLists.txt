@@ -1,1 +1,1 @@
-adit_library(config SOURCES config.cpp name.cpp publication.cpp registry.cpp settings.cpp PUBLIC adit_change)
+adit_library(config PUBLIC adit_change)

@@ -12,7 +12,8 @@ cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH source_folder)
 target_include_directories(adit_test_support PUBLIC ${source_folder})
 target_link_libraries(adit_test_support
   PUBLIC doctest::doctest fmt::fmt Threads::Threads
-  PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3 PkgConfig::nats PkgConfig::kafka PkgConfig::httplib nlohmann_json::nlohmann_json)
+  PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3 PkgConfig::mariadb PkgConfig::nats PkgConfig::kafka PkgConfig::httplib
+          nlohmann_json::nlohmann_json)
 set_property(SOURCE support/locations.cpp PROPERTY COMPILE_DEFINITIONS
   ADIT_PROGRAM="$<TARGET_FILE:adit>" ADIT_SOURCE_FOLDER="${source_folder}")
 

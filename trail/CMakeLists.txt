@@ -1,4 +1,1 @@
-adit_library(trail
-  SOURCES backlog.cpp block.cpp folder.cpp glance.cpp load.cpp reader.cpp record.cpp recovery.cpp status.cpp
-          tally.cpp writer.cpp
-  PUBLIC adit_change)
+adit_library(trail PUBLIC adit_change)

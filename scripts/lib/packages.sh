@@ -4,10 +4,14 @@
 build_packages=(
   g++ cmake ninja-build pkg-config
   libpq-dev libpqxx-dev libsoci-dev libboost-dev libsqlite3-dev sqlite3
+  libmariadb-dev libmariadb-dev-compat unixodbc-dev
   libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libutfcpp-dev libedit-dev
   libcpp-httplib-dev prometheus-cpp-dev libssl-dev libzstd-dev zlib1g-dev libsodium-dev libnats-dev librdkafka-dev
 )
-test_packages=(doctest-dev librapidcheck-dev iproute2 rsync nats-server kcat openssl chromium chromium-driver)
+test_packages=(
+  doctest-dev librapidcheck-dev iproute2 rsync nats-server kcat openssl chromium chromium-driver
+  mariadb-server-core mariadb-client-core odbc-postgresql libsqliteodbc
+)
 lint_packages=(clang-format clang-tidy shellcheck nodejs node-typescript eslint)
 packaging_packages=(dpkg-dev file)
 package_check_packages=(man-db systemd)
