@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "change/table_json.hpp"
+#include "ddlgen/statements.hpp"
 #include "schemas/embedded.hpp"
 
 namespace adit {
@@ -18,7 +19,7 @@ std::vector<std::string> missing_own_tables(Target& target) {
   std::vector<std::string> statements;
   for (const auto& [path, sql] : embedded_files()) {
     if (path.starts_with("target/") && target.columns_of({"", Path(path).stem()}).empty())
-      statements.emplace_back(sql);
+      statements.push_back(own_table_statement(sql, target.dialect()));
   }
   return statements;
 }

@@ -8,6 +8,7 @@
 
 #include "base/checksum.hpp"
 #include "base/text.hpp"
+#include "ddlgen/spelling.hpp"
 #include "ddlgen/widening.hpp"
 
 namespace adit {
@@ -15,23 +16,13 @@ namespace {
 
 using Role = StageColumn::Role;
 
-/// The spelling that unquoted SQL finds.
-std::string fold(const std::string& wanted) {
-  std::string name = lower(wanted);
-  for (char& c : name) {
-    const bool allowed =
-        (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || static_cast<unsigned char>(c) >= 0x80;
-    if (!allowed) c = '_';
-  }
-  return name.empty() || (name[0] >= '0' && name[0] <= '9') ? "_" + name : name;
-}
-
 /// The folded name if it fits and is free. Otherwise as much of it as fits before a suffix that depends
 /// on the exact name wanted, so that it is the same in every target and on every run.
 template <typename IsTaken>
 std::string choose_name(const std::string& wanted, const Dialect& dialect, const IsTaken& is_taken) {
-  std::string folded = fold(wanted);
-  if (folded.size() <= dialect.max_name_bytes && !is_taken(folded)) return folded;
+  std::string folded = folded_name(wanted, dialect);
+  if (folded.size() <= dialect.max_name_bytes && !loses_letters(wanted, dialect) && !is_taken(folded))
+    return folded;
   constexpr size_t suffix_size = 7;
   const std::string_view stem = cut_to(folded, dialect.max_name_bytes - suffix_size);
   for (uint64_t seed = 0;; ++seed) {
@@ -45,12 +36,16 @@ TableName wanted_name(const Table& table, const Dialect& dialect) {
   if (!table.rules.schema.empty()) name.schema = table.rules.schema;
   if (!table.rules.table.empty()) name.table = table.rules.table;
   if (!table.has_schemas && same_ignoring_case(name.schema, table.prepared_as.schema)) name.schema.clear();
+  if (dialect.barred_schemas.contains(lower(name.schema))) name.schema.clear();
   if (!dialect.has_schemas && !name.schema.empty()) name = {"", name.schema + "_" + name.table};
   return name;
 }
 
-Type metadata_type(Form form) {
-  return {form == Form::Int64 ? Kind::Int64 : form == Form::TimestampTz ? Kind::TimestampTz : Kind::Text};
+Type metadata_type(const MetadataColumn& metadata, const Dialect& dialect) {
+  if (metadata.form == Form::Int64) return {Kind::Int64};
+  if (metadata.form == Form::TimestampTz) return {Kind::TimestampTz};
+  const auto bound = dialect.metadata_lengths.find(std::string(metadata.keyword));
+  return {Kind::Text, bound == dialect.metadata_lengths.end() ? 0 : bound->second};
 }
 
 /// The live columns, as yet without names. `last_change` is null for a stage table that is new.
@@ -60,8 +55,8 @@ std::vector<StageColumn> wanted_columns(const Table& table, const Dialect& diale
   for (const MetadataColumn& metadata : metadata_columns) {
     const std::string name = table.rules.name_of(metadata, table.values_can_lack);
     if (name.empty()) continue;
-    columns.push_back(
-        {Role::Metadata, 0, std::string(metadata.keyword), lower(name), "", metadata_type(metadata.form)});
+    columns.push_back({Role::Metadata, 0, std::string(metadata.keyword), lower(name), "",
+                       metadata_type(metadata, dialect)});
   }
   for (const Column& column : table.columns) {
     if (column.excluded) continue;
@@ -133,11 +128,11 @@ void merge(std::vector<StageColumn>& columns, std::vector<StageColumn> wanted, b
 
 /// Live columns choose first, so that ETL SQL finds today's values under the name that it expects.
 void name_columns(std::vector<StageColumn>& columns, const Dialect& dialect) {
-  const auto rank = [](const StageColumn* column) {
+  const auto rank = [&](const StageColumn* column) {
     if (!column->live) return 4;
     if (!column->name.empty()) return 0;
     if (column->role == Role::Metadata) return 1;
-    return fold(column->wanted) == column->wanted ? 2 : 3;
+    return folded_name(column->wanted, dialect) == column->wanted ? 2 : 3;
   };
   std::vector<StageColumn*> order;
   order.reserve(columns.size());

@@ -2,6 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
 namespace adit {
 namespace {
 
@@ -11,34 +16,92 @@ std::string declaration(const StageColumn& column, const Dialect& dialect) {
 }
 
 const std::string& widening_of(const Type& from, const Type& to, const Dialect& dialect) {
+  if (dialect.widen_to_text.empty()) return dialect.widen;
   if (from.kind == Kind::Decimal && to.kind == Kind::Any) return dialect.widen_number_to_any;
   return dialect.type_name(to) == dialect.type_name({Kind::Text}) ? dialect.widen_to_text : dialect.widen;
+}
+
+/// Each name also as a literal, for engines whose DDL is a procedure. A new name goes there without quotes.
+std::string naming_statement(const Dialect& dialect, const std::string& pattern, const Blanks& names,
+                             const std::string& new_name = "") {
+  Blanks blanks = names;
+  for (const auto& [blank, name] : names) blanks[blank + "_text"] = enquote(name, '\'');
+  blanks["name"] = dialect.sql_name(new_name);
+  blanks["name_text"] = enquote(new_name, '\'');
+  return dialect.statement(pattern, blanks);
+}
+
+std::string table_definition(const TableName& name, std::vector<std::string> lines, const Dialect& dialect) {
+  if (std::string mark = dialect.statement("mark"); !mark.empty()) lines.push_back(std::move(mark));
+  return fmt::format("CREATE TABLE {} (\n  {}\n){}", dialect.sql_name(name), join(lines, ",\n  "),
+                     dialect.statement("table_options"));
+}
+
+std::string own_column(const std::string& line, const std::set<std::string>& key, const Dialect& dialect) {
+  // These have no bound, and are never compared.
+  static const std::set<std::string> long_columns = {"description", "detail", "layout", "stage_row"};
+  std::istringstream words(line);
+  std::string name;
+  std::string type;
+  std::string rest;
+  std::getline(words >> name >> type, rest);
+  if (type == "text") {
+    type = key.contains(name) ? "key" : long_columns.contains(name) ? "long" : "text";
+    if (type != "key" && dialect.lacks.contains("empty text")) rest = replace_all(rest, " NOT NULL", "");
+  }
+  return fmt::format("{} {}{}", dialect.sql_name(name), dialect.own_types.at(type), rest);
 }
 
 }  // namespace
 
 std::string create_schema_statement(const Layout& layout, const Dialect& dialect) {
-  return layout.name.schema.empty() ? ""
-                                    : "CREATE SCHEMA IF NOT EXISTS " + dialect.sql_name(layout.name.schema);
+  if (layout.name.schema.empty()) return "";
+  return naming_statement(dialect, "create_schema", {{"schema", dialect.sql_name(layout.name.schema)}},
+                          layout.name.schema);
 }
 
 std::string create_table_statement(const Layout& layout, const Dialect& dialect) {
   const StageColumn& commit = layout.column(Metadata::CommitScn);
   const StageColumn& sequence = layout.column(Metadata::ChangeSeq);
-  std::string sql = fmt::format("CREATE TABLE {} (\n", dialect.sql_name(layout.name));
-  for (const StageColumn& column : layout.columns) {
-    sql += fmt::format("  {}{},\n", declaration(column, dialect),
-                       &column == &commit || &column == &sequence ? " NOT NULL" : "");
-  }
-  return sql + fmt::format("  PRIMARY KEY ({}, {}),\n  CONSTRAINT {} CHECK (1 = 1)\n){}",
-                           dialect.sql_name(commit.name), dialect.sql_name(sequence.name), adit_mark,
-                           layout.partition_span == 0
-                               ? ""
-                               : dialect.phrase("partition_by", {{"column", dialect.sql_name(commit.name)}}));
+  std::vector<std::string> lines;
+  lines.reserve(layout.columns.size() + 1);
+  for (const StageColumn& column : layout.columns)
+    lines.push_back(declaration(column, dialect) +
+                    (&column == &commit || &column == &sequence ? " NOT NULL" : ""));
+  lines.push_back(
+      fmt::format("PRIMARY KEY ({}, {})", dialect.sql_name(commit.name), dialect.sql_name(sequence.name)));
+  return table_definition(layout.name, lines, dialect) +
+         (layout.partition_span == 0
+              ? ""
+              : dialect.phrase("partition_by", {{"column", dialect.sql_name(commit.name)}}));
 }
 
 std::string drop_table_statement(const Layout& layout, const Dialect& dialect) {
-  return "DROP TABLE IF EXISTS " + dialect.sql_name(layout.name);
+  return dialect.statement("drop_table", {{"table", dialect.sql_name(layout.name)}});
+}
+
+std::string own_table_statement(std::string_view sql, const Dialect& dialect) {
+  if (dialect.own_types.empty()) return std::string(sql);
+  std::istringstream text{std::string(sql)};
+  std::string name;
+  text >> name >> name >> name;  // After CREATE TABLE.
+  std::vector<std::string> lines;
+  std::set<std::string> key;
+  std::vector<std::string> key_names;
+  for (std::string line; std::getline(text >> std::ws, line);) {
+    if (line.ends_with(',')) line.pop_back();
+    if (line[0] >= 'a' && line[0] <= 'z') lines.push_back(line);
+    if (!line.starts_with("PRIMARY KEY (")) continue;
+    std::istringstream columns(line.substr(line.find('(') + 1));
+    for (std::string column; columns >> column;) {
+      column.pop_back();  // A comma, or the parenthesis.
+      key.insert(column);
+      key_names.push_back(dialect.sql_name(column));
+    }
+  }
+  for (std::string& line : lines) line = own_column(line, key, dialect);
+  if (!key.empty()) lines.push_back(fmt::format("PRIMARY KEY ({})", join(key_names, ", ")));
+  return table_definition({"", name}, lines, dialect);
 }
 
 std::vector<std::string> rename_statements(const Layout& before, const Layout& after, const Dialect& dialect,
@@ -49,14 +112,24 @@ std::vector<std::string> rename_statements(const Layout& before, const Layout& a
   std::vector<std::string> statements;
   TableName name = before.name;
   const auto rename = [&](const std::string& table) {
-    statements.push_back(
-        fmt::format("ALTER TABLE {} RENAME TO {}", dialect.sql_name(name), dialect.sql_name(table)));
+    statements.push_back(naming_statement(
+        dialect, "rename_table",
+        {{"table", dialect.sql_name(name)}, {"qualified", dialect.sql_name(TableName{name.schema, table})}},
+        table));
     name.table = table;
   };
   if (schema_of(before) != schema_of(after)) {
+    if (dialect.statements.at("move_table").empty()) {
+      throw Error(Fault::StageTable,
+                  fmt::format("{} cannot move the stage table {} to another schema", dialect.title,
+                              dialect.sql_name(name)),
+                  "keep its schema, or drop it with DDL DROP RUN and then RELOAD TABLE");
+    }
     rename("adit_moving");  // Either of its names may be taken in the other schema.
-    statements.push_back(fmt::format("ALTER TABLE {} SET SCHEMA {}", dialect.sql_name(name),
-                                     dialect.sql_name(schema_of(after))));
+    statements.push_back(dialect.statement(
+        "move_table", {{"table", dialect.sql_name(name)},
+                       {"schema", dialect.sql_name(schema_of(after))},
+                       {"qualified", dialect.sql_name(TableName{schema_of(after), name.table})}}));
     name.schema = after.name.schema;
   }
   if (name.table != after.name.table) rename(after.name.table);
@@ -70,8 +143,11 @@ std::vector<std::string> alter_statements(const Layout& before, const Layout& af
   const auto rename = [&](const std::string& from, const std::string& to) {
     if (present.erase(from) == 0) return;
     present.insert(to);
-    statements.push_back(fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}", table, dialect.sql_name(from),
-                                     dialect.sql_name(to)));
+    statements.push_back(naming_statement(dialect, "rename_column",
+                                          {{"table", table},
+                                           {"column", dialect.sql_name(from)},
+                                           {"qualified", table + "." + dialect.sql_name(from)}},
+                                          to));
   };
   // In two steps, since columns may swap names.
   for (const bool parking : {true, false}) {
@@ -87,7 +163,8 @@ std::vector<std::string> alter_statements(const Layout& before, const Layout& af
     const std::string type = dialect.type_name(column.type);
     if (!column.live) continue;
     if (!present.contains(column.name)) {
-      statements.push_back(fmt::format("ALTER TABLE {} ADD COLUMN {}", table, declaration(column, dialect)));
+      statements.push_back(
+          dialect.statement("add_column", {{"table", table}, {"declaration", declaration(column, dialect)}}));
     } else if (index < before.columns.size() && type != dialect.type_name(before.columns[index].type)) {
       const std::string& widen = widening_of(before.columns[index].type, column.type, dialect);
       statements.push_back(fmt::format(fmt::runtime(widen), fmt::arg("table", table),

@@ -35,7 +35,13 @@ std::optional<Type> common_type(const Type& present, const Type& incoming) {
 std::optional<Type> widened(const Type& present, const Type& incoming, const Dialect& dialect) {
   if (dialect.type_name(present) == dialect.type_name(incoming)) return incoming;
   if (dialect.widen.empty()) return std::nullopt;
-  return common_type(present, incoming);
+  std::optional<Type> common = common_type(present, incoming);
+  const auto unsized = [&](const Type& type) {
+    const std::string name = dialect.type_name(type);
+    return name.substr(0, name.find('('));
+  };
+  if (common && dialect.widen_to_text.empty() && unsized(*common) != unsized(present)) return std::nullopt;
+  return common;
 }
 
 }  // namespace adit
