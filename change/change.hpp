@@ -43,6 +43,8 @@ struct Transaction {
   std::string origin;
   /// Of the change at hand; it may differ from one statement to the next.
   Author author;
+  /// How far the origin had got in its own log, with this transaction; 0 if it does not say.
+  Scn origin_scn = 0;
 
   bool operator==(const Transaction&) const = default;
 };

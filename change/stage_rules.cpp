@@ -6,7 +6,7 @@ namespace adit {
 
 using Presence = MetadataColumn::Presence;
 
-const std::array<MetadataColumn, 20> metadata_columns = {{
+const std::array<MetadataColumn, 21> metadata_columns = {{
     {Metadata::Operation, "OPCOL", "OPERATION", Form::Text, Presence::On},
     {Metadata::Scn, "SCN", "SCN", Form::Int64, Presence::On},
     {Metadata::CommitScn, "COMMIT_SCN", "COMMIT_SCN", Form::Int64, Presence::Always},
@@ -16,6 +16,7 @@ const std::array<MetadataColumn, 20> metadata_columns = {{
     {Metadata::CommitTime, "TIMESTAMP_COMMIT", "DATE_COMMIT", Form::TimestampTz, Presence::On},
     {Metadata::Changed, "CHANGED", "CHANGED_COLUMNS", Form::Text, Presence::Off},
     {Metadata::Missing, "MISSING", "MISSING_COLUMNS", Form::Text, Presence::WhereValuesCanLack},
+    {Metadata::Origin, "ORIGIN", "ORIGIN", Form::Text, Presence::Off},
     {Metadata::SessionId, "SID", "SID", Form::Int64, Presence::Off},
     {Metadata::SessionStart, "SERIAL", "SERIAL", Form::TimestampTz, Presence::Off},
     {Metadata::CurrentUser, "CUSER", "CURRENT_USER", Form::Text, Presence::Off},

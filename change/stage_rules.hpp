@@ -21,6 +21,7 @@ enum class Metadata : uint8_t {
   CommitTime,
   Changed,
   Missing,
+  Origin,
   SessionId,
   SessionStart,
   CurrentUser,
@@ -58,7 +59,7 @@ struct MetadataColumn {
 };
 
 /// In the order of the stage table, which is also that of the enumeration.
-extern const std::array<MetadataColumn, 20> metadata_columns;
+extern const std::array<MetadataColumn, 21> metadata_columns;
 
 enum class UpdateImages : uint8_t { None, Old, New, Both };
 

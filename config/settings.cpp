@@ -303,6 +303,16 @@ std::string Settings::fingerprint(const std::string& process) const {
   return text;
 }
 
+bool Settings::is_disabled(const std::string& process) const {
+  return process.starts_with("APPLY") && word(setting_key(process, "APPLY_ENABLED")) == "NO";
+}
+
+std::vector<std::string> Settings::enabled_applies() const {
+  std::vector<std::string> names = applies();
+  std::erase_if(names, [this](const std::string& name) { return is_disabled(name); });
+  return names;
+}
+
 std::vector<std::string> Settings::applies() const {
   std::vector<std::string> names;
   if (has("APPLY_DATABASE")) names.emplace_back("APPLY");

@@ -97,6 +97,9 @@ class Settings {
   DatabaseUrl source() const { return database("MINE_DATABASE"); }
   /// The names of the apply processes that have a target: APPLY, APPLY2 and so on.
   std::vector<std::string> applies() const;
+  /// A disabled apply is not started or waited for, but the trail is kept for it.
+  bool is_disabled(const std::string& process) const;
+  std::vector<std::string> enabled_applies() const;
   DatabaseUrl target(const std::string& apply) const {
     return database(setting_key(apply, "APPLY_DATABASE"));
   }

@@ -68,6 +68,7 @@ std::vector<std::string> split_lines(std::string_view text) {
 
 Words::Words(std::string_view line) {
   require_short_line(line);
+  line_ = line;
   size_t end = 0;
   for (size_t at = skip_spaces(line, 0); at < line.size(); at = skip_spaces(line, end)) {
     if (line[at] == '#') {
@@ -79,6 +80,7 @@ Words::Words(std::string_view line) {
       if (line.substr(end - 1).starts_with(";#")) break;
     }
     words_.emplace_back(line.substr(at, end - at));
+    starts_.push_back(at);
   }
   if (!is_clean_text(line.substr(0, end)))
     throw Error(Fault::Syntax, "the text is not UTF-8", "save the file as UTF-8");
@@ -117,6 +119,15 @@ std::string Words::raw(std::string_view what) {
   if (at_unknown_word()) wishes_->emplace_back(what);
   if (done() || at_unknown_word()) throw mistake(fmt::format("{} is missing", what));
   return words_[next_++];
+}
+
+std::string Words::rest(std::string_view what) {
+  const std::string first = raw(what);
+  if (done() && first.starts_with('\'')) return unquote(first);
+  const std::string_view text = trim(std::string_view(line_).substr(starts_[next_ - 1]));
+  if (!is_clean_text(text)) throw Error(Fault::Syntax, "the text is not UTF-8", "save the file as UTF-8");
+  next_ = words_.size();
+  return std::string(text);
 }
 
 std::string Words::unquote(const std::string& word) {

@@ -56,6 +56,9 @@ class Words {
   std::string raw(std::string_view what);
   /// The next word, or what its quotes hold.
   std::string value(std::string_view what) { return unquote(raw(what)); }
+  /// All the rest of the line as typed, in which `#` begins no comment; or, if that is one word in single
+  /// quotes, what they hold.
+  std::string rest(std::string_view what);
   /// Up to `most` names, with dots between them.
   std::vector<Name> names(std::string_view what, size_t most = 2);
   Subject table();
@@ -77,6 +80,9 @@ class Words {
   bool at_unknown_word() const { return wishes_ != nullptr && next_ + 1 == words_.size(); }
 
   std::vector<std::string> words_;
+  std::string line_;
+  /// Where each word begins in the line.
+  std::vector<size_t> starts_;
   size_t next_ = 0;
   std::string comment_;
   std::vector<std::string>* wishes_ = nullptr;

@@ -89,6 +89,7 @@ Cell StageRow::describe(Metadata metadata, const Transaction& transaction, const
     case Metadata::CommitTime: return scalar.set(Form::TimestampTz, transaction.commit_time);
     case Metadata::Changed: return changed_columns(change);
     case Metadata::Missing: return missing_columns();
+    case Metadata::Origin: return transaction.origin.empty() ? Cell{} : Cell{Form::Text, transaction.origin};
     default: break;
   }
   if (transaction.author.empty() || transaction.author[audit_place(metadata)].empty()) return {};

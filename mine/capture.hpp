@@ -66,7 +66,10 @@ class Capture {
 
   /// A transaction reaches the trail only if something is added to it.
   void begin(Transaction transaction) { transaction_ = std::move(transaction); }
-  void set_origin(std::string_view origin) { transaction_->origin = origin; }
+  void set_origin(std::string_view origin, Scn scn) {
+    transaction_->origin = origin;
+    transaction_->origin_scn = scn;
+  }
   /// Holds for the changes that follow in this transaction.
   void set_author(const Author& author);
   /// A column that the table's screening does not need may have any cell.

@@ -24,6 +24,11 @@ const SourceEngine& engine_of(const DatabaseUrl& url) {
 
 }  // namespace
 
+int64_t Source::execute_local(const Registry& /*registry*/, const std::string& /*sql*/) {
+  throw Error(Fault::NotConfigured, "Adit only reads this kind of source, and cannot run a statement on it",
+              "run it with the database's own client; its changes are then captured");
+}
+
 void require_same_source(Source& source, const Registry& registry) {
   if (registry.source.empty() || source.is_installed_here(registry)) return;
   throw Error(Fault::Gap,

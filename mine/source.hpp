@@ -135,6 +135,10 @@ class Source {
   /// The oldest first; none if the source cannot see them.
   virtual std::vector<OpenTransaction> open_transactions() { return {}; }
 
+  /// Runs the user's statements as one transaction, whose changes to rows this pipeline does not capture.
+  /// Returns how many rows the last one changed. By default it refuses.
+  virtual int64_t execute_local(const Registry& registry, const std::string& sql);
+
   /// Makes the changes and says what it did. If `registry.source` is empty it first installs capture
   /// anew, and sets `source` and `start`. The caller holds the registry's lock and saves it.
   virtual void install(Registry& registry, const Installation& installation) = 0;

@@ -258,6 +258,32 @@ void Reader::stop_skipping() {
   std::ranges::sort(pending_, std::greater());
 }
 
+void Reader::look_ahead(const std::function<bool(const Table&, const Change&)>& look) const {
+  std::optional<BlockFile> file;
+  std::unordered_map<TableId, Table> redefined;
+  std::vector<Cell> cells;
+  uint64_t offset = offset_;
+  for (Cursor rest = records_;;) {
+    if (rest.done()) {
+      if (!file) file.emplace(folder_, file_->header().number);
+      if (!file->read(offset, limit_)) file->throw_damaged(offset);
+      offset += file->block_size();
+      rest = Cursor(file->records());
+    }
+    const Record record = get_record(rest);
+    if (record.tag == Tag::Commit) return;
+    if (record.tag == Tag::Definition) {
+      const Table table = get_definition(record.body);
+      redefined[table.id] = table;
+    }
+    if (record.tag != Tag::Change) continue;
+    const Change change = get_change(record.body, transaction_, cells);
+    const auto& tables = redefined.contains(change.table) ? redefined : tables_;
+    if (!tables.contains(change.table)) throw_malformed("a record names a table that has no definition");
+    if (!look(tables.at(change.table), change)) return;
+  }
+}
+
 void Reader::acknowledge() {
   const Place place{file_ ? file_->header().number : 0, records_.done() ? offset_ : block_offset_};
   acknowledgement_.write(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -48,6 +49,11 @@ class Reader {
   /// Of the last commit that has been given or passed over.
   Scn commit_scn() const { return commit_scn_; }
   bool in_transaction() const { return in_transaction_; }
+
+  /// Within a transaction that is no load: shows the changes that are yet to be given of it, for as long as
+  /// `look` returns true. The reader stays where it is.
+  void look_ahead(const std::function<bool(const Table&, const Change&)>& look) const;
+  bool in_load() const { return load_.has_value(); }
 
   /// After End: returns when there may be more, on timeout, or on a request to stop.
   void wait(Milliseconds timeout) { watch_.wait(timeout); }

@@ -105,12 +105,17 @@ Table get_definition(std::string_view body) {
 }
 
 void put_begin(std::string& out, const Transaction& transaction) {
-  put_record(out, Tag::Begin, [&] { put_transaction(out, transaction); });
+  put_record(out, Tag::Begin, [&] {
+    put_transaction(out, transaction);
+    if (transaction.origin_scn != 0) put(out, transaction.origin_scn);
+  });
 }
 
 Transaction get_begin(std::string_view body) {
   Cursor cursor(body);
-  return get_transaction(cursor);
+  Transaction transaction = get_transaction(cursor);
+  if (!cursor.done()) transaction.origin_scn = cursor.get<int64_t>();
+  return transaction;
 }
 
 void put_change(std::string& out, const Change& change, const Transaction& transaction) {

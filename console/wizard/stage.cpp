@@ -6,7 +6,7 @@
 namespace adit::wizard {
 namespace {
 
-enum class Group { Key, Basic, Transactional, Changed, Auditing };
+enum class Group { Key, Basic, Transactional, Changed, Origin, Auditing };
 
 Group group_of(const MetadataColumn& column) {
   switch (column.metadata) {
@@ -16,6 +16,7 @@ Group group_of(const MetadataColumn& column) {
     case Metadata::TransactionId:
     case Metadata::CommitTime: return Group::Transactional;
     case Metadata::Changed: return Group::Changed;
+    case Metadata::Origin: return Group::Origin;
     default: return is_audit(column.metadata) ? Group::Auditing : Group::Key;
   }
 }

@@ -1,6 +1,7 @@
 #include "mine/postgresql/changes.hpp"
 
 #include "mine/postgresql/audit_triggers.hpp"
+#include "mine/postgresql/local.hpp"
 
 namespace adit::postgresql {
 
@@ -44,6 +45,7 @@ void Changes::take(pgoutput::Message& message, int64_t lsn) {
     take_row(*row, lsn);
   } else if (begin != nullptr) {
     begin_ = *begin;
+    is_local_ = false;
     catalog_.set_streamed(begin_.xid);
     authors_.begin_transaction();
     capture_.reach(begin_.commit_lsn);
@@ -51,16 +53,19 @@ void Changes::take(pgoutput::Message& message, int64_t lsn) {
   } else if (const auto* commit = std::get_if<pgoutput::Commit>(&message)) {
     capture_.commit(commit->end_lsn, detail_of(begin_));
   } else if (const auto* origin = std::get_if<pgoutput::Origin>(&message)) {
-    capture_.set_origin(origin->name);
+    capture_.set_origin(origin->name, origin->lsn);
   } else if (const auto* truncate = std::get_if<pgoutput::Truncate>(&message)) {
     for (const uint32_t leaf : truncate->relations) bound(leaf);
     for (const Table* table : follower_.truncate(truncate->relations)) {
+      if (is_local_) break;
       capture_.add(*table,
                    {table->id, Operation::Truncate, lsn, attribute(*table, table->rules.has_audit_column())});
     }
   } else if (note->prefix == audit_prefix_) {
     authors_.take(note->content);
     authorship_ = nullptr;
+  } else if (note->content == local_mark(capture_.registry())) {
+    is_local_ = true;
   } else if (const auto announcement = parse_announcement(note->content, capture_.registry().token, types_)) {
     follower_.follow(*announcement, begin_.commit_lsn);
   }
@@ -104,7 +109,7 @@ void Changes::bind(Binding& binding) {
 
 void Changes::take_row(const pgoutput::Row& row, int64_t lsn) {
   Binding& binding = bound(row.relation);
-  if (binding.table == nullptr) return;
+  if (binding.table == nullptr || is_local_) return;
   const size_t width = binding.routes.size();
   const size_t old_width = has_old_row(row.operation) ? width : 0;
   const size_t new_width = has_new_row(row.operation) ? width : 0;

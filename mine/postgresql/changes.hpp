@@ -64,6 +64,8 @@ class Changes {
   const Authorship* authorship_ = nullptr;
 
   pgoutput::Begin begin_;
+  /// The transaction is EXECUTE LOCAL's. Its rows are left out, but the tables' shapes are still followed.
+  bool is_local_ = false;
   std::unordered_map<uint32_t, Binding> bindings_;
   /// The old row, then the new; and for each cell the bytes of a value that came as text.
   std::vector<Cell> cells_;

@@ -63,9 +63,7 @@ Message Decoder::decode_body(Cursor& cursor) {
     case 'C':
       cursor.take(9);  // Flags, and the position that Begin gave.
       return Commit{cursor.get<int64_t>(), cursor.get<int64_t>()};
-    case 'O':
-      cursor.take(8);  // The commit's position on the origin.
-      return Origin{cursor.terminated()};
+    case 'O': return Origin{cursor.get<int64_t>(), cursor.terminated()};
     case 'R': return decode_relation(cursor);
     case 'I': return decode_row(Operation::Insert, cursor);
     case 'U': return decode_row(Operation::Update, cursor);

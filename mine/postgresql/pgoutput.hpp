@@ -24,6 +24,8 @@ struct Commit {
 };
 
 struct Origin {
+  /// The commit's position on the origin.
+  int64_t lsn = 0;
   std::string_view name;
 };
 

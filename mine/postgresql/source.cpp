@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "base/postgresql.hpp"
 #include "mine/postgresql/install.hpp"
+#include "mine/postgresql/local.hpp"
 #include "mine/postgresql/requirements.hpp"
 #include "mine/postgresql/shape.hpp"
 #include "mine/postgresql/snapshot.hpp"
@@ -61,6 +62,10 @@ class LogicalSource : public Source {
       open.push_back({row[0], age ? std::optional(Milliseconds(*age)) : std::nullopt, row[2]});
     }
     return open;
+  }
+
+  int64_t execute_local(const Registry& registry, const std::string& sql) override {
+    return postgresql::execute_local(url_, registry, sql);
   }
 
   void install(Registry& registry, const Installation& installation) override {

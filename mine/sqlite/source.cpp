@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "mine/sqlite/install.hpp"
+#include "mine/sqlite/local.hpp"
 #include "mine/sqlite/snapshot.hpp"
 #include "mine/sqlite/stream.hpp"
 
@@ -34,6 +35,10 @@ class TriggerSource : public Source {
 
   Table describe(const SourceTable& table, bool /*warn*/) override {
     return read_schema(*database_, listed_text_, table.name.table, listed_).table;
+  }
+
+  int64_t execute_local(const Registry& registry, const std::string& sql) override {
+    return sqlite::execute_local(*database_, Names(registry.pipeline), sql);
   }
 
   void install(Registry& registry, const Installation& installation) override {
