@@ -19,6 +19,8 @@ constexpr Setting settings[] = {
     {"APPLY_DATABASE", Type::Database, "",
      "The target; unset, nothing is applied. `APPLY2.APPLY_DATABASE` adds a second apply process.", "",
      Owner::EachApply},
+    {"APPLY_ENABLED", Type::Word, "YES", "`NO` while the apply is disabled; see DISABLE.", "YES, NO",
+     Owner::EachApply},
     {"APPLY_SHARE", Type::Text, "",
      "`2/3` makes the apply take the second of three shares of the tables; unset, it takes all. Commits are "
      "then whole within a share only.",

@@ -60,6 +60,7 @@ std::vector<Command> consumer_commands();
 std::vector<Command> etl_commands();
 std::vector<Command> compare_commands();
 std::vector<Command> conflict_commands();
+std::vector<Command> local_commands();
 std::vector<Command> health_commands();
 std::vector<Command> certificate_commands();
 std::vector<Command> trail_commands();

@@ -74,6 +74,11 @@ class Compare {
 
   void run() {
     const std::vector<std::string> applies = applies_named(settings_, request_.process);
+    for (const std::string& apply : applies) {
+      if (settings_.is_disabled(apply))
+        throw Error(Fault::Process, apply + " is disabled",
+                    "run ENABLE " + apply + ", or name another with ON");
+    }
     prepare_for_mine(session_);
     lock_ = FileLock::try_for(Sample::lock_file(settings_.data_dir()));
     if (!lock_) throw Error(Fault::Busy, "another COMPARE of this pipeline is running", "wait for it to end");

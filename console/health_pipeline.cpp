@@ -46,6 +46,9 @@ class ProcessCheck {
         fmt::format("{}; {}", status.state, status.name == mine_process ? pulse(status) : backlog(status));
     if (!status.troubles.empty()) {
       findings_.fault(check, fmt::format("{}. {}", status.state, join(status.troubles, ". ")), "see " + log);
+    } else if (status.state == "disabled") {
+      findings_.warn(check, detail,
+                     fmt::format("run ENABLE {}, since the trail is kept for it", status.name));
     } else if (!status.pid && is_meant_to_run(settings_, status.name)) {
       findings_.fault(check, "it was started, and is not running now",
                       fmt::format("run START {}, and see {}", kind, log));

@@ -35,6 +35,8 @@ Action parse_for_processes(Words& words) {
 std::vector<std::string> chosen_processes(const Settings& settings, const std::string& which) {
   if (which == mine_process && settings.is_far()) throw only_applies(settings.ddc_file());
   std::vector<std::string> names = known_processes(settings);
+  if (which == "APPLY1" && std::ranges::count(names, which) == 0 && std::ranges::count(names, "APPLY") > 0)
+    return {"APPLY"};
   std::erase_if(names, [&](const std::string& name) {
     return which != "ALL" && name != which && (which != "APPLY" || name == mine_process);
   });
@@ -45,10 +47,17 @@ std::vector<std::string> chosen_processes(const Settings& settings, const std::s
   return names;
 }
 
+Error disabled_error(const std::string& name) {
+  return {Fault::Process, name + " is disabled", "run ENABLE " + name};
+}
+
 void start(Session& session, const std::string& which) {
   const Settings settings = session.config().settings;
-  const std::vector<std::string> names = chosen_processes(settings, which);
+  std::vector<std::string> names = chosen_processes(settings, which);
   if (names.empty()) settings.target("APPLY");
+  const std::string first = names.front();
+  std::erase_if(names, [&](const std::string& name) { return settings.is_disabled(name); });
+  if (names.empty()) throw disabled_error(first);
   const bool side_by_side = !session.background() && (which == "ALL" || names.size() > 1);
   // Of several, those that are down are started.
   std::vector<Process> processes;
@@ -96,7 +105,28 @@ void control_running(Session& session, const std::string& which) {
   for (const std::string& name : names) Control(settings, name);
 }
 
+template <bool Enabled>
+Action parse_enabling(Words& words) {
+  const std::string which = parse_processes(words);
+  if (!which.starts_with("APPLY")) throw words.mistake("only an apply can be disabled and enabled");
+  return {[which](Session& session) {
+    const Settings settings = session.config().settings;
+    const std::vector<std::string> names = chosen_processes(settings, which);
+    if (names.empty()) settings.target("APPLY");
+    for (const std::string& name : names) {
+      session.perform(fmt::format("SET {}.APPLY_ENABLED {}", name, Enabled ? "''" : "NO"));
+      log::info(name + (Enabled ? " is enabled." : " is disabled. The trail is kept for it."));
+    }
+  }};
+}
+
 void report_sync(Session& session, const SyncRequest& request) {
+  const Settings settings = session.config().settings;
+  for (const std::string& name : settings.applies()) {
+    if (!request.applies || !settings.is_disabled(name)) continue;
+    if (settings.is_far() && settings.enabled_applies().empty()) throw disabled_error(name);
+    log::info(name + " is disabled, and is left out.");
+  }
   const Scn scn = sync(session, request);
   session.report().put("commit_scn", scn);
   log::info(scn == 0 ? "In sync; there has been no change yet."
@@ -140,44 +170,53 @@ Action parse_wait(Words& words) {
 }  // namespace
 
 std::vector<Command> process_commands() {
-  return {{"START", "{MINE | APPLY | ALL | process}",
-           "Runs a process until it is stopped. It stays in the foreground and ends on SIGINT or SIGTERM. "
-           "With `--daemon`, or from the prompt, it goes into the background, and the command returns once "
-           "it is up. "
-           "Here, as in SHUTDOWN, PAUSE and RESUME, `APPLY` means every apply, and a name such as `APPLY2` "
-           "that one.",
-           parse_for_processes<start>},
-          {"SHUTDOWN", "{MINE | APPLY | ALL | process}", "Stops a process, and returns once it is down.",
-           parse_for_processes<stop>},
-          {"PAUSE", "{MINE | APPLY | ALL | process}",
-           "Holds a process until RESUME. It closes its database connections, so nothing times out. The "
-           "source keeps its log "
-           "for a paused mine, and the trail grows for a paused apply. A load or transaction that was under "
-           "way is taken again.",
-           parse_for_processes<control_running<pause_process>>},
-          {"RESUME", "{MINE | APPLY | ALL | process}", "Lets a paused process go on where it was.",
-           parse_for_processes<control_running<resume_process>>},
-          {"SYNC", "[MINE | APPLY]",
-           "Brings everything up to date, then returns. It runs mine and every apply side by side until all "
-           "that had committed when it began is in "
-           "every target, CSV file and queue. If they are running already, it waits for them, and fails if "
-           "one is "
-           "paused. `MINE` stops at the "
-           "trail, the CSV files and the queues; `APPLY` only "
-           "applies what the trail has.",
-           [](Words& words) -> Action {
-             return {[which = words.done() ? "" : words.choose({"MINE", "APPLY"})](Session& session) {
-               catch_up(session, which);
-             }};
-           }},
-          {"WAIT", "[seconds]",
-           "Waits until the running processes have caught up. That is, until all that had committed when it "
-           "began is in every "
-           "target, CSV file and queue. It starts nothing. The exit status is 3 once the seconds have "
-           "passed, and 1 "
-           "if it would "
-           "have to wait for a process that is paused or stopped.",
-           parse_wait}};
+  return {
+      {"START", "{MINE | APPLY | ALL | process}",
+       "Runs a process until it is stopped. It stays in the foreground and ends on SIGINT or SIGTERM. "
+       "With `--daemon`, or from the prompt, it goes into the background, and the command returns once "
+       "it is up. "
+       "Here, as in SHUTDOWN, PAUSE and RESUME, `APPLY` means every apply, and a name such as `APPLY2` "
+       "that one; `APPLY1` is the one named `APPLY`, alone.",
+       parse_for_processes<start>},
+      {"SHUTDOWN", "{MINE | APPLY | ALL | process}", "Stops a process, and returns once it is down.",
+       parse_for_processes<stop>},
+      {"PAUSE", "{MINE | APPLY | ALL | process}",
+       "Holds a process until RESUME. It closes its database connections, so nothing times out. The "
+       "source keeps its log "
+       "for a paused mine, and the trail grows for a paused apply. A load or transaction that was under "
+       "way is taken again.",
+       parse_for_processes<control_running<pause_process>>},
+      {"RESUME", "{MINE | APPLY | ALL | process}", "Lets a paused process go on where it was.",
+       parse_for_processes<control_running<resume_process>>},
+      {"DISABLE", "{APPLY | process}",
+       "Stops an apply, and keeps it stopped until ENABLE. Unlike a pause, that is saved in the DDC file, "
+       "and START, SYNC and WAIT go on without it. The trail is kept for it.",
+       parse_enabling<false>},
+      {"ENABLE", "{APPLY | process}",
+       "Lets a disabled apply go on where it was. It starts at once if the pipeline was started with START "
+       "ALL.",
+       parse_enabling<true>},
+      {"SYNC", "[MINE | APPLY]",
+       "Brings everything up to date, then returns. It runs mine and every apply side by side until all "
+       "that had committed when it began is in "
+       "every target, CSV file and queue. If they are running already, it waits for them, and fails if "
+       "one is "
+       "paused. `MINE` stops at the "
+       "trail, the CSV files and the queues; `APPLY` only "
+       "applies what the trail has.",
+       [](Words& words) -> Action {
+         return {[which = words.done() ? "" : words.choose({"MINE", "APPLY"})](Session& session) {
+           catch_up(session, which);
+         }};
+       }},
+      {"WAIT", "[seconds]",
+       "Waits until the running processes have caught up. That is, until all that had committed when it "
+       "began is in every "
+       "target, CSV file and queue. It starts nothing. The exit status is 3 once the seconds have "
+       "passed, and 1 "
+       "if it would "
+       "have to wait for a process that is paused or stopped.",
+       parse_wait}};
 }
 
 }  // namespace adit

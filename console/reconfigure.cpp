@@ -122,8 +122,8 @@ void spread(const Session& session, const Settings& before, const std::string& k
   const std::vector<std::string> running = running_processes(before);
   if (running.empty()) return;
   const Starter starter = starter_among(before, running);
-  const std::vector<std::string> earlier = before.applies();
-  const std::vector<std::string> applies = after.applies();
+  const std::vector<std::string> earlier = before.enabled_applies();
+  const std::vector<std::string> applies = after.enabled_applies();
   const auto has = [](const std::vector<std::string>& names, const std::string& name) {
     return std::ranges::count(names, name) > 0;
   };
@@ -134,7 +134,7 @@ void spread(const Session& session, const Settings& before, const std::string& k
   for (const std::string& process : running) {
     if (has(earlier, process) && !has(applies, process)) {
       shut_down(before, process);
-      warn_of_kept_trail(before, process);
+      if (!has(after.applies(), process)) warn_of_kept_trail(before, process);
     } else {
       bring_to(before, process, {ControlRequest::Kind::Reload, key});
     }

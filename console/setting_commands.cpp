@@ -59,7 +59,8 @@ void refuse_masked(const Assignment& assignment) {
 /// So that the error of an earlier apply of that name is not taken for the new one's.
 void forget_failures_of_added(const Settings& before, const Settings& after) {
   for (const std::string& apply : after.applies()) {
-    if (!before.has(setting_key(apply, "APPLY_DATABASE"))) record_failure(after, apply, nullptr);
+    if (!before.has(setting_key(apply, "APPLY_DATABASE")) || before.is_disabled(apply))
+      record_failure(after, apply, nullptr);
   }
 }
 

@@ -16,7 +16,7 @@ class SideBySide {
       : session_(session),
         mode_(session.style() == Style::Silent ? Child::Mode::Silent : Child::Mode::Foreground),
         settings_(session.config().settings) {
-    for (const std::string& apply : settings_.applies()) known_.insert(apply);
+    for (const std::string& apply : settings_.enabled_applies()) known_.insert(apply);
     for (const Process& process : processes) members_.emplace_back(settings_, process, mode_, false);
   }
 
@@ -55,7 +55,7 @@ class SideBySide {
       const Settings settings = session_.config().settings;
       if (settings.data_dir() != settings_.data_dir()) return;
       const std::set<std::string> before = std::exchange(known_, {});
-      for (const std::string& apply : settings.applies()) {
+      for (const std::string& apply : settings.enabled_applies()) {
         known_.insert(apply);
         if (before.contains(apply) || running_process(settings, apply)) continue;
         Process process = apply_as_process(session_, apply);

@@ -36,7 +36,9 @@ void take_state(ProcessStatus& status, const ProcessState& state) {
 
 ProcessStatus status_of(const Settings& settings, const trail::Folder& folder, const std::string& name) {
   ProcessStatus status{name, "running", running_process(settings, name)};
-  if (!status.pid) {
+  if (!status.pid && settings.is_disabled(name)) {
+    status.state = "disabled";
+  } else if (!status.pid) {
     status.state = "stopped";
     if (const std::optional<Error> failure = last_failure(settings, name))
       status.troubles.push_back(fmt::format("It ended with {}", failure->what()));

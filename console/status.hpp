@@ -15,7 +15,7 @@ namespace adit {
 
 struct ProcessStatus {
   std::string name;
-  /// "running", "paused", "stalled" (by settings that it cannot work with) or "stopped".
+  /// "running", "paused", "stalled" (by settings that it cannot work with), "stopped" or "disabled".
   std::string state;
   std::optional<int> pid;
   /// Sentences on what is amiss: the error that stopped or stalls it, an outage, a full trail, a DDC file

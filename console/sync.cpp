@@ -37,7 +37,7 @@ class Sync {
         far_goal_(far_goal()),
         registry_file_(settings_),
         folder_(settings_.data_dir(), registry_file_.load().pipeline) {
-    if (request.applies) applies_ = settings_.applies();
+    if (request.applies) applies_ = settings_.enabled_applies();
   }
 
   Scn run() {
@@ -131,6 +131,8 @@ class Sync {
 
   /// Why waiting for the process would be in vain.
   std::optional<Error> obstacle(const std::string& name) const {
+    if (settings_.is_disabled(name))
+      return Error(Fault::Process, name + " is disabled", "run ENABLE " + name);
     if (request_.only_waits && !running_process(settings_, name)) {
       const std::optional<Error> failure = last_failure(settings_, name);
       return failure ? failure->within(name + " has ended")
@@ -338,7 +340,7 @@ Process mine_as_process(const Session& session, MineJob::Until until) {
 
 Process apply_as_process(const Session& session, const std::string& name) {
   const auto work = [name](const Settings& settings, const Supervision& supervision) {
-    run_apply(settings, name, supervision);
+    if (!settings.is_disabled(name)) run_apply(settings, name, supervision);
   };
   return {name, work, session.memory()};
 }

@@ -214,48 +214,49 @@ void audit(Session& session, AuditRule rule) {
 }  // namespace
 
 std::vector<Command> table_commands() {
-  return {{"PREPARE", "[OFFLINE] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL]",
-           "Starts capturing a table, or every table of a schema. It makes the source ready at once, says "
-           "what it changed there, and reports the SCN "
-           "from which changes flow. A prepared schema also takes in tables made later.\n\n"
-           "- `RENAME TO` gives the stage table another schema, or schema and name.\n"
-           "- `LOAD` first brings the rows that exist, as `L` rows.\n"
-           "- `NODDL` stops the table when its columns or name change, instead of following.\n"
-           "- `OFFLINE` only saves the line; mine's next start does the rest.",
-           [](Words& words) -> Action {
-             bool offline = false;
-             const Selection selection = parse_prepare(words, offline);
-             return {[selection, offline](Session& session) {
-                       offline ? prepare_offline(session, selection) : prepare(session, selection);
-                     },
-                     selection};
-           }},
-          {"UNPREPARE", "{TABLE s.t | SCHEMA s | ALL}",
-           "Stops capturing. Changes committed before it are still delivered, and stage tables stay. `ALL` "
-           "also stops mine and removes everything that "
-           "Adit installed on the source.",
-           [](Words& words) -> Action {
-             const Selection selection = parse_unprepare(words);
-             return {[selection](Session& session) { unprepare(session, selection); }, selection};
-           }},
-          {"CDCAUDIT", "{TABLE s.t | SCHEMA s} keyword value",
-           "Chooses what a stage table holds. A table's rule wins over its schema's. A rule holds for every "
-           "row not yet staged, and apply alters an "
-           "existing stage table to match.\n\n"
-           "- `{INSERT | DELETE | TRUNCATE} {YES | NO}`: whether that operation gives a row.\n"
-           "- `UPDATE {YES | NO | OLD | NEW}`: both images of an update, no row, or one image.\n"
-           "- `{OLDCOL_PREFIX | NEWCOL_PREFIX} {prefix | -}`: `OLD_` and `NEW_` by default.\n"
-           "- `PARTITION {span | -}`: on PostgreSQL, a stage table that is made from now on has a partition "
-           "for each `span` of commit SCNs, such as `10GB` of log.\n"
-           "- `keyword {column | -}`: names, adds or removes a metadata column. The keywords are OPCOL, SCN, "
-           "COMMIT_SCN, CHANGE_SEQ, XIDCOL, "
-           "TIMESTAMP_CHANGE, TIMESTAMP_COMMIT, CHANGED and MISSING; and for the audit columns, which on "
-           "PostgreSQL add a trigger to the table, SID, SERIAL, CUSER, LUSER, CLIINFO, OSUSER, MACHINE, "
-           "OSTERM, OSPROC, OSPROG and XIDNAME.",
-           [](Words& words) -> Action {
-             const AuditRule rule = parse_cdcaudit(words);
-             return {[rule](Session& session) { audit(session, rule); }, rule};
-           }}};
+  return {
+      {"PREPARE", "[OFFLINE] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL]",
+       "Starts capturing a table, or every table of a schema. It makes the source ready at once, says "
+       "what it changed there, and reports the SCN "
+       "from which changes flow. A prepared schema also takes in tables made later.\n\n"
+       "- `RENAME TO` gives the stage table another schema, or schema and name.\n"
+       "- `LOAD` first brings the rows that exist, as `L` rows.\n"
+       "- `NODDL` stops the table when its columns or name change, instead of following.\n"
+       "- `OFFLINE` only saves the line; mine's next start does the rest.",
+       [](Words& words) -> Action {
+         bool offline = false;
+         const Selection selection = parse_prepare(words, offline);
+         return {[selection, offline](Session& session) {
+                   offline ? prepare_offline(session, selection) : prepare(session, selection);
+                 },
+                 selection};
+       }},
+      {"UNPREPARE", "{TABLE s.t | SCHEMA s | ALL}",
+       "Stops capturing. Changes committed before it are still delivered, and stage tables stay. `ALL` "
+       "also stops mine and removes everything that "
+       "Adit installed on the source.",
+       [](Words& words) -> Action {
+         const Selection selection = parse_unprepare(words);
+         return {[selection](Session& session) { unprepare(session, selection); }, selection};
+       }},
+      {"CDCAUDIT", "{TABLE s.t | SCHEMA s} keyword value",
+       "Chooses what a stage table holds. A table's rule wins over its schema's. A rule holds for every "
+       "row not yet staged, and apply alters an "
+       "existing stage table to match.\n\n"
+       "- `{INSERT | DELETE | TRUNCATE} {YES | NO}`: whether that operation gives a row.\n"
+       "- `UPDATE {YES | NO | OLD | NEW}`: both images of an update, no row, or one image.\n"
+       "- `{OLDCOL_PREFIX | NEWCOL_PREFIX} {prefix | -}`: `OLD_` and `NEW_` by default.\n"
+       "- `PARTITION {span | -}`: on PostgreSQL, a stage table that is made from now on has a partition "
+       "for each `span` of commit SCNs, such as `10GB` of log.\n"
+       "- `keyword {column | -}`: names, adds or removes a metadata column. The keywords are OPCOL, SCN, "
+       "COMMIT_SCN, CHANGE_SEQ, XIDCOL, "
+       "TIMESTAMP_CHANGE, TIMESTAMP_COMMIT, CHANGED, MISSING and ORIGIN; and for the audit columns, which on "
+       "PostgreSQL add a trigger to the table, SID, SERIAL, CUSER, LUSER, CLIINFO, OSUSER, MACHINE, "
+       "OSTERM, OSPROC, OSPROG and XIDNAME.",
+       [](Words& words) -> Action {
+         const AuditRule rule = parse_cdcaudit(words);
+         return {[rule](Session& session) { audit(session, rule); }, rule};
+       }}};
 }
 
 }  // namespace adit

@@ -42,7 +42,7 @@ void add_part(Metrics& metrics, const Part& part) {
   const ProcessStatus& status = part.status;
   const prometheus::ClientMetric::Label process{"process", status.name};
   if (!status.state.empty()) {
-    for (const char* state : {"running", "paused", "stalled", "stopped", "silent"}) {
+    for (const char* state : {"running", "paused", "stalled", "stopped", "disabled", "silent"}) {
       metrics.add("adit_process_state", "1 for the state that a process is in.", status.state == state,
                   {process, {"state", state}});
     }

@@ -7,7 +7,7 @@
  * @typedef {object} Process
  * @property {string} name
  * @property {'mine' | 'apply' | 'far' | 'csv' | 'queue' | 'subscriber' | 'reader'} kind
- * @property {'running' | 'paused' | 'stalled' | 'stopped' | 'silent' | null} state
+ * @property {'running' | 'paused' | 'stalled' | 'stopped' | 'disabled' | 'silent' | null} state
  * @property {string} remark
  * @property {string} destination
  * @property {number | null} changes
