@@ -10,6 +10,7 @@ struct BacklogScan {
   Scn after;
   size_t limit;
   bool counted;
+  const std::function<bool(const Transaction&)>& wanted;
   std::vector<Waiting> found = {};
   std::vector<Cell> cells = {};
   /// Whether the last one found has yet to end.
@@ -17,15 +18,19 @@ struct BacklogScan {
 
   bool done() const { return found.size() >= limit && !open; }
 
+  bool counts(const Transaction& transaction) const {
+    return transaction.commit_scn > after && (!wanted || wanted(transaction));
+  }
+
   void take(const Record& record) {
     if (record.tag == Tag::Begin) {
       Transaction transaction = get_begin(record.body);
-      if (transaction.commit_scn <= after) return;
+      if (!counts(transaction)) return;
       found.push_back({std::move(transaction)});
       open = counted;
     } else if (record.tag == Tag::Load) {
       const Load load = get_load(record.body);
-      if (load.transaction.commit_scn > after) found.push_back({load.transaction, {{load.table, 0}}, true});
+      if (counts(load.transaction)) found.push_back({load.transaction, {{load.table, 0}}, true});
     } else if (record.tag == Tag::Change && open) {
       ++found.back().changes[get_change(record.body, found.back().transaction, cells).table];
     } else if (record.tag == Tag::Commit) {
@@ -36,10 +41,10 @@ struct BacklogScan {
 
 }  // namespace
 
-std::vector<Waiting> waiting_after(const Folder& folder, const Progress& reader, size_t limit, bool counted) {
+std::vector<Waiting> waiting_after(const Folder& folder, const Progress& reader, size_t limit, bool counted, const std::function<bool(const Transaction&)>& wanted) {
   const Progress end = known_progress(folder.mine_status());
   if (reader.commit_scn >= end.commit_scn) return {};
-  BacklogScan scan{reader.commit_scn, limit, counted};
+  BacklogScan scan{reader.commit_scn, limit, counted, wanted};
   try {
     for (const uint32_t number : folder.files()) {
       if (number < reader.place.file || number > end.place.file || scan.done()) continue;
