@@ -4,13 +4,16 @@
 #include <libpq-fe.h>
 
 #include "base/error.hpp"
+#include "base/mysql_url.hpp"
 #include "base/text.hpp"
 
 namespace adit {
 namespace {
 
 constexpr size_t nowhere = std::string::npos;
-constexpr const char* url_forms = "write sqlite:PATH or postgresql://user@host:port/database";
+constexpr const char* url_forms =
+    "write sqlite:PATH, postgresql://user@host:port/database, mysql://user@host:port/database, "
+    "odbc:CONNECTION-STRING or oracle-redo:FOLDER";
 
 /// Returns where the text after the secret now begins.
 size_t mask(std::string& text, size_t begin, size_t end) {
@@ -46,6 +49,34 @@ void mask_token(std::string& text) {
   const size_t begin = start + scheme.size();
   const size_t at = text.rfind('@');
   if (at != nowhere && at > begin && text.find(':', begin) > at) mask(text, begin, at);
+}
+
+/// Where the value of an ODBC attribute that begins at `begin` ends. In braces it may hold `;`, and `}}`
+/// stands for `}`. What follows up to the next `key=` counts too, as a `;` may have been meant as part of it.
+size_t end_of_attribute(const std::string& text, size_t begin) {
+  size_t at = text.find_first_not_of(' ', begin);
+  if (at != nowhere && text[at] == '{') {
+    while ((at = text.find('}', at)) != nowhere && text.compare(at, 2, "}}") == 0) at += 2;
+  }
+  const size_t next_equals = text.find('=', text.find(';', at));
+  if (next_equals != nowhere) return text.rfind(';', next_equals);
+  return std::max(begin, text.find_last_not_of(';') + 1);
+}
+
+void mask_attributes(std::string& text) {
+  for (size_t equals = text.find('='); equals != nowhere; equals = text.find('=', equals + 1)) {
+    const size_t start = text.find_last_of(";:{ ", text.find_last_not_of(" =", equals)) + 1;
+    const std::string key = lower(trim(std::string_view(text).substr(start, equals - start)));
+    const size_t end = end_of_attribute(text, equals + 1);
+    std::string value = text.substr(equals + 1, end - equals - 1);
+    if (names_a_secret(key) || key.find("token") != nowhere || key.starts_with("pass") ||
+        key.ends_with("key")) {
+      equals = mask(text, equals + 1, end) - 1;
+    } else if (value.find("://") != nowhere) {
+      mask_user_password(value);
+      text.replace(equals + 1, end - equals - 1, value);
+    }
+  }
 }
 
 void check_with_libpq(const std::string& url, const std::string& shown) {
@@ -85,8 +116,17 @@ DatabaseUrl DatabaseUrl::parse(const std::string& text, const Path& folder) {
     check_with_libpq(url, mask_secrets(url));
     return {"postgresql", url, mask_secrets(url)};
   }
+  if ((scheme == "mysql" || scheme == "mariadb") && rest.starts_with("//")) {
+    const std::string url = scheme + ":" + rest;
+    return {"mysql", mysql::Login::parse(url, folder).url(), mask_secrets(url)};
+  }
+  if (scheme == "odbc" && rest.find('=') != nowhere) return {"odbc", rest, mask_secrets("odbc:" + rest)};
+  if (scheme == "oracle-redo" && !rest.empty()) {
+    const std::string path = (folder / rest / "").lexically_normal().parent_path();
+    return {"oracle", path, "oracle-redo:" + path};
+  }
   throw Error(Fault::BadUrl, fmt::format("'{}' is not a database URL that Adit knows", mask_secrets(text)),
-              suggestion(scheme, {"postgresql", "postgres"}) + url_forms);
+              suggestion(scheme, {"postgresql", "postgres", "mysql", "mariadb", "oracle-redo"}) + url_forms);
 }
 
 bool names_a_secret(std::string_view option) {
@@ -99,7 +139,11 @@ bool names_a_secret(std::string_view option) {
 
 std::string mask_secrets(std::string_view url) {
   std::string text(url);
-  if (lower(text).starts_with("sqlite:")) return text;
+  if (lower(text).starts_with("sqlite:") || lower(text).starts_with("oracle-redo:")) return text;
+  if (lower(text).find("odbc:") < text.find("://")) {
+    mask_attributes(text);
+    return text;
+  }
   mask_user_password(text);
   mask_token(text);
   for (size_t equals = text.find('='); equals != nowhere; equals = text.find('=', equals + 1)) {

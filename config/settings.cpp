@@ -239,7 +239,16 @@ DatabaseUrl Settings::database(const std::string& key) const {
     throw Error(Fault::NotConfigured, fmt::format("{} is not set in {}", key, ddc_file_.string()),
                 fmt::format("run SET {0} sqlite:PATH or SET {0} postgresql://user@host/database", key));
   }
-  return DatabaseUrl::parse(value(key), ddc_file_.parent_path());
+  DatabaseUrl url = DatabaseUrl::parse(value(key), ddc_file_.parent_path());
+  if (key == "MINE_DATABASE" && !url.can_be_source()) {
+    throw Error(Fault::BadUrl, url.shown + " cannot be a source: ODBC has no log of changes to read",
+                "name the database by its own URL: sqlite:, postgresql://, mysql:// or oracle-redo:");
+  }
+  if (key != "MINE_DATABASE" && !url.can_be_target()) {
+    throw Error(Fault::BadUrl, url.shown + " cannot be a target: redo logs are only read",
+                "use sqlite:, postgresql://, mysql:// or odbc:");
+  }
+  return url;
 }
 
 Path Settings::folder(const std::string& key) const {

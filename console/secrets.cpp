@@ -13,9 +13,13 @@
 namespace adit {
 namespace {
 
+bool names_a_server(const std::string& text) {
+  return text.find("://") != std::string::npos || lower(text).find("odbc:") != std::string::npos;
+}
+
 /// Only there can a password be meant; a condition may well compare a column named so.
 bool may_hold_url(const std::string& text) {
-  return text.find("://") != std::string::npos || upper(text).find("_DATABASE") != std::string::npos ||
+  return names_a_server(text) || upper(text).find("_DATABASE") != std::string::npos ||
          upper(trim(text)).starts_with("SET ") || upper(trim(text)).starts_with("MEMORY_SET ");
 }
 
@@ -77,7 +81,7 @@ std::string masked_line(const std::string& line) {
 }
 
 bool holds_password(const std::string& line) {
-  return (line.find("://") != std::string::npos && masked_words(line) != line) ||
+  return (names_a_server(line) && masked_words(line) != line) ||
          (!trim(line).starts_with('#') && masked_setting(line) != line);
 }
 

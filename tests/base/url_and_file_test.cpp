@@ -2,7 +2,9 @@
 
 #include "base/database_url.hpp"
 #include "base/file.hpp"
+#include "base/mysql_url.hpp"
 #include "tests/base/failures.hpp"
+#include "tests/base/property.hpp"
 #include "tests/support/temp_folder.hpp"
 
 namespace adit {
@@ -35,10 +37,54 @@ TEST_CASE("a PostgreSQL URL keeps its password for the client alone") {
   CHECK(url.shown == "postgres://u:***@h:5433/db");
 }
 
+TEST_CASE("a MySQL URL is decoded, and its paths count from the folder") {
+  using mysql::Login;
+  const DatabaseUrl url = DatabaseUrl::parse("MariaDB://u%20v:p%2F@w@[::1]:3307/d%3Fb?SSL_CA=ca.pem", "/etc");
+  CHECK(url.engine == "mysql");
+  CHECK(url.shown == "mariadb://u%20v:***@[::1]:3307/d%3Fb?SSL_CA=ca.pem");
+  CHECK(Login::parse(url.address) == Login{.user = "u v",
+                                           .password = "p/@w",
+                                           .host = "::1",
+                                           .port = 3307,
+                                           .database = "d?b",
+                                           .tls = Login::Tls::VerifyIdentity,
+                                           .ca = "/etc/ca.pem"});
+  CHECK(Login::parse("mysql://u@/db?socket=s", "/run").socket == "/run/s");
+  CHECK(Login::parse("mysql://db1/db").tls == Login::Tls::Preferred);
+}
+
+TEST_CASE("any user, password and database survive a MySQL URL") {
+  test::check_property(100, [] {
+    const auto [user, password, database] = *rc::gen::arbitrary<std::array<std::string, 3>>();
+    RC_PRE((user + password + database).find('\0') == std::string::npos);
+    const mysql::Login login{.user = user, .password = password, .host = "h", .database = database + "x"};
+    RC_ASSERT(mysql::Login::parse(login.url()) == login);
+  });
+}
+
+TEST_CASE("an ODBC string goes to the driver as it is, and is shown without its secrets") {
+  const DatabaseUrl url = DatabaseUrl::parse("ODBC:Driver={A B};Pwd = {a;b=}}c};UID=u;Token=a;b;", "/");
+  CHECK(url.engine == "odbc");
+  CHECK(url.address == "Driver={A B};Pwd = {a;b=}}c};UID=u;Token=a;b;");
+  CHECK(url.shown == "odbc:Driver={A B};Pwd =***;UID=u;Token=***;");
+  CHECK(mask_secrets("odbc:DSN=x;PWD=${P};UID=u") == "odbc:DSN=x;PWD=${P};UID=u");
+  check_hidden("odbc:Server=https://u:hunter2@h;PWD=hunter&hunter");
+  check_hidden("odbc:PWD={hunter;a=hunter");
+  CHECK_FALSE(url.can_be_source());
+}
+
+TEST_CASE("a folder of redo logs counts from the folder") {
+  const DatabaseUrl url = DatabaseUrl::parse("oracle-redo:../redo/", "/pipelines/shop");
+  CHECK(url.address == "/pipelines/redo");
+  CHECK_FALSE(url.can_be_target());
+}
+
 TEST_CASE("what is no usable URL is refused") {
   for (const char* url :
        {"", "shop.db", "sqlite:", "sqlite::memory:", "postgresql:db", "postgresql://[::1/db",
-        "postgresql://h/db?colour=red", "postgresql://u:a@b@h/db"}) {
+        "postgresql://h/db?colour=red", "postgresql://u:a@b@h/db", "mysql://h", "mysql:///db",
+        "mysql://h:0/db", "mysql://h/a/b", "mysql://h/db?colour=red", "mysql://h/db?ssl-mode=on",
+        "mysql://h/db?ssl-key=k", "mysql://u:%0@h/db", "mysql://u:%00@h/db", "odbc:", "oracle-redo:"}) {
     CAPTURE(std::string(url));
     CHECK(fault_of([&] { DatabaseUrl::parse(url, "/"); }) == Fault::BadUrl);
   }
@@ -58,8 +104,10 @@ TEST_CASE("no message repeats a password, whatever marks it holds") {
   const std::vector<std::string> marks = {"", ":", "@", "/", "?", "=", "&", "#", "%", " ", "\"", "[", "${X}"};
   for (const std::string& first : marks) {
     for (const std::string& second : marks) {
-      check_hidden(std::string("postgresql://u:hunter").append(first + "hunter").append(second) +
-                   "hunter@h/db");
+      const std::string password = std::string("hunter").append(first + "hunter").append(second) + "hunter";
+      check_hidden("postgresql://u:" + password + "@h/db");
+      check_hidden("mysql://u:" + password + "@h/db");
+      check_hidden("odbc:DSN=x;PWD={" + password + ";a=hunter}}hunter};UID=u");
     }
   }
 }

@@ -23,6 +23,18 @@ std::string stage_table_of(const Row& listed) {
   return TableName{listed[0].text, listed[1].text}.quoted();
 }
 
+Store store_of(Engine engine) {
+  return engine == Engine::sqlite ? Store::sqlite : engine == Engine::mysql ? Store::mysql : Store::postgres;
+}
+
+void sort_changes(Result& changes) {
+  const auto key = [scn = changes.index_of("commit_scn"),
+                    seq = changes.index_of("change_seq")](const Row& row) {
+    return std::pair(std::stoll(row[scn].text), std::stoll(row[seq].text));
+  };
+  if (!std::ranges::is_sorted(changes.rows, {}, key)) std::ranges::sort(changes.rows, {}, key);
+}
+
 }  // namespace
 
 std::string find_stage_table(Database& target, const TableName& source_table) {
@@ -31,11 +43,12 @@ std::string find_stage_table(Database& target, const TableName& source_table) {
 }
 
 ChangeTable read_stage_table(Database& target, const TableName& source_table) {
-  ChangeTable table{target.engine() == Engine::sqlite ? Store::sqlite : Store::postgres};
+  ChangeTable table{store_of(target.engine())};
   const auto listed = listed_columns(target, source_table);
   if (listed.empty()) return table;
   const std::string stage_table = stage_table_of(listed.front());
-  table.changes = target.query("SELECT * FROM " + stage_table + " ORDER BY commit_scn, change_seq");
+  table.changes = target.read_table({listed.front()[0].text, listed.front()[1].text});
+  sort_changes(table.changes);
   for (const Row& column : listed) {
     if (stage_table_of(column) != stage_table)
       throw std::runtime_error("adit_columns lists two stage tables");

@@ -11,7 +11,7 @@
 
 namespace adit::test {
 
-enum class Engine { sqlite, postgres };
+enum class Engine { sqlite, postgres, mysql };
 
 struct TableName {
   std::string schema;
@@ -38,7 +38,7 @@ class Database {
   virtual std::unique_ptr<Database> connect() const = 0;
 
   // Runs one statement or several, and returns the rows of the last. PostgreSQL makes one transaction of
-  // them unless they say otherwise; SQLite commits each.
+  // them unless they say otherwise; SQLite and MySQL commit each.
   virtual Result query(const std::string& sql) = 0;
 
   // Runs a script as the database's own shell would, committing statement by statement.
@@ -57,7 +57,7 @@ class Database {
   virtual Lines catalogue() = 0;
 
   // Where a table with an unqualified name goes.
-  std::string default_schema() const { return engine() == Engine::sqlite ? "main" : "public"; }
+  virtual std::string default_schema() const { return engine() == Engine::sqlite ? "main" : "public"; }
 
   void execute(const std::string& sql) { query(sql); }
 

@@ -10,6 +10,7 @@
 #include "tests/support/csv.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/locations.hpp"
+#include "tests/support/mysql_server.hpp"
 #include "tests/support/postgres_server.hpp"
 #include "tests/support/sqlite_client.hpp"
 #include "tests/support/wait.hpp"
@@ -18,18 +19,21 @@ namespace adit::test {
 
 namespace {
 
-std::unique_ptr<Database> create_database(const Endpoint& endpoint,
-                                          const std::filesystem::path& sqlite_file) {
+std::unique_ptr<Database> create_database(const Endpoint& endpoint, const std::filesystem::path& sqlite_file,
+                                          MysqlServer& (*shared_mysql)()) {
+  if (endpoint.engine == Engine::mysql)
+    return (endpoint.mysql_server != nullptr ? *endpoint.mysql_server : shared_mysql()).create_database();
   if (endpoint.engine == Engine::sqlite) return open_sqlite(sqlite_file);
   return (endpoint.server != nullptr ? *endpoint.server : PostgresServer::shared()).create_database();
 }
 
 const char* name_of(Engine engine) {
-  return engine == Engine::sqlite ? "SQLite" : "PostgreSQL";
+  return engine == Engine::sqlite ? "SQLite" : engine == Engine::mysql ? "MySQL" : "PostgreSQL";
 }
 
-Route each_of(std::initializer_list<Engine> sources, std::initializer_list<Engine> targets,
-              bool only_alike = false) {
+}  // namespace
+
+Route each_of(std::initializer_list<Engine> sources, std::initializer_list<Engine> targets, bool only_alike) {
   Route chosen{*sources.begin(), *targets.begin()};
   for (const Engine source : sources) {
     for (const Engine target : targets) {
@@ -42,8 +46,6 @@ Route each_of(std::initializer_list<Engine> sources, std::initializer_list<Engin
   }
   return chosen;
 }
-
-}  // namespace
 
 Route each_route() {
   return each_of({Engine::sqlite, Engine::postgres}, {Engine::sqlite, Engine::postgres},
@@ -59,8 +61,8 @@ Route each_target(Engine source) {
 }
 
 Pipeline::Pipeline(const Route& route)
-    : source_(create_database(route.source, path("source.db"))),
-      target_(create_database(route.target, path("target.db"))),
+    : source_(create_database(route.source, path("source.db"), MysqlServer::shared)),
+      target_(create_database(route.target, path("target.db"), MysqlServer::shared_for_targets)),
       schema_(source_->default_schema()) {
   write_file(ddc_file(), fmt::format("SET MINE_DATABASE {}\nSET APPLY_DATABASE {}\nSET CSV_DIR csv\n",
                                      quote_text(source_->url()), quote_text(target_->url())));

@@ -13,15 +13,18 @@
 
 namespace adit::test {
 
+class MysqlServer;
 class PostgresServer;
 
-// Which kind of database one end of a pipeline is, and for PostgreSQL on which server.
+// Which kind of database one end of a pipeline is, and on which server.
 struct Endpoint {
-  Endpoint(Engine its_engine) : engine(its_engine) {}  // PostgreSQL means the shared server
+  Endpoint(Engine its_engine) : engine(its_engine) {}  // on a shared server
   Endpoint(PostgresServer& its_server) : engine(Engine::postgres), server(&its_server) {}
+  Endpoint(MysqlServer& its_server) : engine(Engine::mysql), mysql_server(&its_server) {}
 
   Engine engine;
   PostgresServer* server = nullptr;
+  MysqlServer* mysql_server = nullptr;
 };
 
 struct Route {
@@ -33,6 +36,9 @@ inline const Route sqlite_to_sqlite{Engine::sqlite, Engine::sqlite};
 inline const Route postgres_to_sqlite{Engine::postgres, Engine::sqlite};
 
 // Each runs the calling test case once for every choice, as doctest subcases. Call one of them, once.
+Route each_of(std::initializer_list<Engine> sources, std::initializer_list<Engine> targets,
+              bool only_alike = false);
+// These choose between SQLite and PostgreSQL.
 Route each_route();
 Route each_source(Engine target = Engine::sqlite);
 Route each_target(Engine source = Engine::sqlite);

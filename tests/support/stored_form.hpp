@@ -6,7 +6,7 @@
 namespace adit::test {
 
 // Where changes are kept.
-enum class Store { sqlite, postgres, csv };
+enum class Store { sqlite, postgres, mysql, csv };
 
 // The documented type mapping, stated a second time so that the replay check does not depend on Adit's own.
 // A source value has arrived exactly if `expected` of it equals `found` of the stored value.

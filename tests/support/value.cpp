@@ -14,14 +14,27 @@ size_t Result::index_of(std::string_view name) const {
   throw std::runtime_error("there is no column " + std::string(name));
 }
 
-std::string spell_real(double number) {
+namespace {
+
+template <typename Real>
+std::string shortest_decimal(Real number, int plain_digits) {
   if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
   if (std::isnan(number)) return "NaN";
   std::array<char, 32> buffer{};
   char* end = std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::scientific).ptr;
   const std::string scientific(buffer.data(), end);
   const int exponent = std::stoi(scientific.substr(scientific.find('e') + 1));
-  return exponent >= -4 && exponent < 15 ? without_exponent(scientific) : scientific;
+  return exponent >= -4 && exponent < plain_digits ? without_exponent(scientific) : scientific;
+}
+
+}  // namespace
+
+std::string spell_real(double number) {
+  return shortest_decimal(number, 15);
+}
+
+std::string spell_short_real(float number) {
+  return shortest_decimal(number, 6);
 }
 
 std::string spell_blob(std::string_view bytes) {

@@ -6,7 +6,7 @@
 
 namespace adit::test {
 
-// An SQLite storage class, or the family of a PostgreSQL type; `text` stands for every type not listed.
+// An SQLite storage class, or the family of a server's type; `text` stands for every type not listed.
 enum class Kind { null, boolean, integer, decimal, real, blob, text };
 
 // One value, exactly. From PostgreSQL, `text` is the server's own output. From SQLite, it is an integer's
@@ -35,6 +35,9 @@ struct Result {
 
 // The shortest decimal that reads back as `number`, laid out as PostgreSQL prints a float8.
 std::string spell_real(double number);
+
+// The same for a float4.
+std::string spell_short_real(float number);
 
 // `\x` and two hexadecimal digits a byte.
 std::string spell_blob(std::string_view bytes);

@@ -15,7 +15,8 @@ void Workload::run(Database& database, int transactions) {
     std::int64_t kept = 0;
     for (auto left = 1 + random_() % 6; left > 0; --left) {
       if (random_() % 6 == 0) {
-        database.execute("SAVEPOINT step; " + next_statement() + "; ROLLBACK TO step; RELEASE step");
+        database.execute("SAVEPOINT step; " + next_statement() +
+                         "; ROLLBACK TO step; RELEASE SAVEPOINT step");
       } else {
         database.execute(next_statement());
         ++kept;
