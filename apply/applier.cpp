@@ -1,0 +1,131 @@
+#include "apply/applier.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/failpoint.hpp"
+#include "base/log.hpp"
+
+namespace adit {
+namespace {
+
+/// Under a backlog, one target transaction takes in source transactions for this long; and longer for each
+/// table that it writes, since a commit costs a statement for each.
+constexpr Milliseconds transaction_time{1000};
+constexpr Milliseconds time_for_each_table{5};
+constexpr Milliseconds idle_wait{200};
+
+trail::Reader open_reader(const trail::Folder& folder, const std::string& name, const Ledger& ledger) {
+  // A reader that is on record is owed the whole trail, and meets a gap where a new one would begin late.
+  if (ledger.is_latecomer()) make_folders(folder.reader_status(name).parent_path());
+  return {folder, name, ledger.applied_scn()};
+}
+
+}  // namespace
+
+Applier::Applier(const Settings& settings, const std::string& name, Target& target, const Setbacks& setbacks)
+    : name_(name),
+      work_(target),
+      until_(setbacks.halt ? std::optional(setbacks.halt->commit_before) : std::nullopt),
+      registry_file_(settings),
+      registry_(registry_file_.load()),
+      share_(Share::of(settings, name), registry_),
+      ledger_(target, registry_.pipeline, name, Share::of(settings, name)),
+      stage_tables_(target, registry_.pipeline),
+      reader_(open_reader({settings.data_dir(), registry_.pipeline}, name, ledger_)),
+      tally_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()),
+      stages_(work_, stage_tables_, registry_, reader_, ledger_.applied_scn(), setbacks.suspects) {
+  Conflicts conflicts(target, registry_.pipeline);
+  for (const Conflict& conflict : conflicts.all(ledger_.applied_scn())) {
+    if (conflict.resolution == "DISCARD") discarded_.insert(conflict.change);
+    // Starting again is one.
+    if (conflict.resolution.empty() && share_.has_named(conflict.table))
+      conflicts.resolve(conflict.id, "RETRY");
+  }
+  log::info(fmt::format("applying to {} after SCN {}", settings.target(name).shown, ledger_.applied_scn()));
+}
+
+void Applier::run(channel::Receiver* receiver) {
+  if (until_ && ledger_.applied_scn() >= *until_) return;
+  for (bool begun = false; !stop_requested();) {
+    const trail::Item item = reader_.next();
+    if (!begun && (item != trail::Item::End || reader_.commit_scn() > 0)) {
+      ledger_.begin_after(reader_.commit_scn());
+      begun = true;
+    }
+    switch (item) {
+      case trail::Item::Definition: take_definition(); break;
+      case trail::Item::Change: take_change(); break;
+      case trail::Item::Event: take_event(); break;
+      case trail::Item::Commit:
+        if (!end_transaction()) return;
+        break;
+      case trail::Item::End:
+        commit();
+        if (receiver != nullptr) receiver->check();
+        reader_.wait(idle_wait);
+        take_rules();
+        break;
+    }
+  }
+  if (!reader_.in_transaction()) commit();
+}
+
+void Applier::take_rules() {
+  if (!registry_file_.changed()) return;
+  work_.outbox().flush();
+  const Registry before = std::exchange(registry_, registry_file_.load());
+  for (const CapturedTable& entry : registry_.tables) {
+    const Table& table = entry.table;
+    const CapturedTable* was = before.find(table.id);
+    if (was == nullptr || was->table.rules != table.rules || was->table.screening != table.screening)
+      stages_.forget(table.id);
+  }
+}
+
+void Applier::take_definition() {
+  if (stages_.knows_definition()) return;
+  take_rules();
+  if (share_.has(reader_.table().id)) stages_.take_definition();
+}
+
+void Applier::take_event() {
+  if (!share_.has(reader_.table().id)) return ledger_.pass_event(reader_.transaction());
+  work_.ready();
+  ledger_.record(reader_.transaction(), reader_.table(), reader_.event());
+  stages_.take_event();
+}
+
+void Applier::take_change() {
+  const TableId table = reader_.table().id;
+  if (!share_.has(table)) return;
+  if (discarded_.contains({reader_.transaction().commit_scn, reader_.sequence()}))
+    return stages_.pass_change();
+  stages_.take_change();
+  tally_.count(table);
+}
+
+bool Applier::end_transaction() {
+  const bool last = until_ && reader_.commit_scn() >= *until_;
+  if (last || work_.age() >= transaction_time + time_for_each_table * work_.outbox().tables()) commit();
+  return !last;
+}
+
+void Applier::commit() {
+  if (work_.is_open() || reader_.commit_scn() > ledger_.applied_scn()) {
+    work_.begin();
+    const Scn scn = std::max(reader_.commit_scn(), ledger_.applied_scn());
+    work_.outbox().flush_with([&] {
+      tally_.commit(scn, reader_.transaction().commit_time);
+      failpoint("apply_written");
+      ledger_.commit_at(scn);
+    });
+    failpoint("apply_committed");
+    tally_.settle(ledger_.applied_scn());
+    work_.committed();
+  }
+  reader_.acknowledge();
+}
+
+}  // namespace adit

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "apply/outbox.hpp"
+#include "base/wait.hpp"
+
+namespace adit {
+
+/// The target's transaction, which apply's outputs share. It begins when one of them first needs it.
+class TargetWork {
+ public:
+  explicit TargetWork(Target& target) : target_(target), outbox_(target) {}
+
+  const Dialect& dialect() const { return target_.dialect(); }
+  /// For stage rows. `begin` comes first.
+  Outbox& outbox() { return outbox_; }
+
+  void begin() {
+    if (std::exchange(open_, true)) return;
+    target_.begin();
+    begun_ = Clock::now();
+  }
+
+  /// The target, within the transaction and with no rows on their way.
+  Target& ready() {
+    outbox_.flush();
+    begin();
+    return target_;
+  }
+
+  void committed() { open_ = false; }
+  bool is_open() const { return open_; }
+  /// Since the last one began.
+  Clock::duration age() const { return Clock::now() - begun_; }
+
+ private:
+  Target& target_;
+  Outbox outbox_;
+  bool open_ = false;
+  Clock::time_point begun_;
+};
+
+}  // namespace adit
