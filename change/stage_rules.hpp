@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -63,7 +64,22 @@ extern const std::array<MetadataColumn, 21> metadata_columns;
 
 enum class UpdateImages : uint8_t { None, Old, New, Both };
 
-/// What a table's stage table is called and holds: the outcome of its PREPARE and CDCAUDIT lines.
+/// What apply does about one kind of conflict in a mirror.
+struct ConflictHandler {
+  /// RETRY, PAUSE, DISCARD, FORCE, OVERWRITE, NEWER, OLDER or ABORT.
+  std::string action = "RETRY";
+  /// What NEWER and OLDER compare. An exact match wins over one that differs in letter case.
+  std::string column;
+
+  bool operator==(const ConflictHandler&) const = default;
+  std::string text() const { return column.empty() ? action : action + " " + column; }
+};
+
+/// Among the applies that mirror a table, it stands for all.
+constexpr const char* every_apply = "*";
+
+/// What a table's stage table or mirror is called and holds: the outcome of its PREPARE, CDCAUDIT and
+/// SET_CONFLICT_HANDLERS lines.
 struct StageRules {
   /// From RENAME TO; each is empty where the source's name stays.
   std::string schema;
@@ -81,12 +97,19 @@ struct StageRules {
   std::map<std::string, std::string> metadata_names;
   /// How many SCNs each partition of the stage table covers; 0 for a table without partitions.
   int64_t partition_span = 0;
+  /// The applies that keep a mirror of it in place of a stage table.
+  std::set<std::string> mirror_on;
+  /// Those that are set, by operation and kind, as in `UPDATE MISSING`.
+  std::map<std::string, ConflictHandler> handlers;
 
   bool operator==(const StageRules&) const = default;
 
   /// The column's name, or nothing if the stage table goes without it.
   std::string name_of(const MetadataColumn& column, bool values_can_lack) const;
   bool has_audit_column() const;
+  bool is_mirror_on(const std::string& apply) const {
+    return !mirror_on.empty() && (mirror_on.contains(every_apply) || mirror_on.contains(apply));
+  }
 };
 
 }  // namespace adit

@@ -133,6 +133,8 @@ struct Table {
   uint32_t last_column = 0;
   /// Unlike the rules, it holds only for the changes that are mined under this definition.
   Screening screening;
+  /// Whatever else its source needs to know of it, which only that source interprets.
+  std::string source_notes;
 
   bool operator==(const Table&) const = default;
   /// Null if it has none with that id.

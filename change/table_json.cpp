@@ -9,6 +9,7 @@
 
 namespace adit {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConflictHandler, action, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RuledColumn, id, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exclusion, name, quoted, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Filter, operation, condition, columns)
@@ -32,17 +33,20 @@ Enum named(const std::array<std::string_view, Count>& names, const json& name) {
 }
 
 json encode_rules(const StageRules& rules) {
-  return {{"schema", rules.schema},
-          {"table", rules.table},
-          {"follows_ddl", rules.follows_ddl},
-          {"inserts", rules.inserts},
-          {"deletes", rules.deletes},
-          {"truncations", rules.truncations},
-          {"updates", image_names.at(static_cast<size_t>(rules.updates))},
-          {"old_prefix", rules.old_prefix},
-          {"new_prefix", rules.new_prefix},
-          {"metadata_names", rules.metadata_names},
-          {"partition_span", rules.partition_span}};
+  json stored = {{"schema", rules.schema},
+                 {"table", rules.table},
+                 {"follows_ddl", rules.follows_ddl},
+                 {"inserts", rules.inserts},
+                 {"deletes", rules.deletes},
+                 {"truncations", rules.truncations},
+                 {"updates", image_names.at(static_cast<size_t>(rules.updates))},
+                 {"old_prefix", rules.old_prefix},
+                 {"new_prefix", rules.new_prefix},
+                 {"metadata_names", rules.metadata_names},
+                 {"partition_span", rules.partition_span}};
+  if (!rules.mirror_on.empty()) stored["mirror_on"] = rules.mirror_on;
+  if (!rules.handlers.empty()) stored["handlers"] = rules.handlers;
+  return stored;
 }
 
 StageRules decode_rules(const json& stored) {
@@ -58,6 +62,8 @@ StageRules decode_rules(const json& stored) {
   stored.at("new_prefix").get_to(rules.new_prefix);
   stored.at("metadata_names").get_to(rules.metadata_names);
   rules.partition_span = stored.value("partition_span", int64_t{0});
+  rules.mirror_on = stored.value("mirror_on", rules.mirror_on);
+  rules.handlers = stored.value("handlers", rules.handlers);
   return rules;
 }
 
@@ -128,6 +134,7 @@ void to_json(json& stored, const Table& table) {
             {"parts", table.parts},
             {"last_column", table.last_column}};
   if (table.screening != Screening()) stored["screening"] = table.screening;
+  if (!table.source_notes.empty()) stored["source_notes"] = table.source_notes;
 }
 
 void from_json(const json& stored, Table& table) {
@@ -143,6 +150,7 @@ void from_json(const json& stored, Table& table) {
   stored.at("parts").get_to(table.parts);
   stored.at("last_column").get_to(table.last_column);
   table.screening = stored.value("screening", Screening());
+  table.source_notes = stored.value("source_notes", "");
   table.columns.clear();
   for (const json& column : stored.at("columns")) {
     table.columns.push_back({column.at("id").get<uint32_t>(), column.at("name").get<std::string>(),

@@ -118,6 +118,9 @@ Rules::Rules(const Config& config, const NameIndex& names) {
   for (const AuditRule& rule : config.audit_rules) {
     if (const auto scope = names.find(rule.subject)) audit_rules_.emplace(*scope, rule);
   }
+  for (const HandlerRule& rule : config.handler_rules) {
+    if (const auto scope = names.find(rule.subject)) handler_rules_.emplace(*scope, rule);
+  }
   for (const ExclusionRule& rule : config.exclusions) take(rule, names);
   for (const FilterRule& rule : config.filters) {
     const std::optional<TableName> table = names.find(rule.subject);
@@ -201,12 +204,16 @@ StageRules Rules::unchecked_rules(const TableName& table) const {
     for (auto [line, end] = selections_.equal_range(scope); line != end; ++line) {
       const TableName& rename = line->second.second.rename;
       if (line->second.second.no_ddl) rules.follows_ddl = false;
+      rules.mirror_on.insert(line->second.second.mirror_on.begin(), line->second.second.mirror_on.end());
       if (rename.schema.empty()) continue;
       rules.schema = rename.schema;
       rules.table = rename.table;
     }
     for (auto [line, end] = audit_rules_.equal_range(scope); line != end; ++line)
       apply_rule(line->second, rules);
+    for (auto [line, end] = handler_rules_.equal_range(scope); line != end; ++line) {
+      for (const std::string& key : line->second.cases()) rules.handlers[key] = line->second.handler;
+    }
   }
   return rules;
 }

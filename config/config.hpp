@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "config/handler_rule.hpp"
 #include "config/name.hpp"
 #include "config/publication.hpp"
 #include "config/settings.hpp"
@@ -19,6 +20,10 @@ struct Selection {
   TableName rename;
   bool load = false;
   bool no_ddl = false;
+  /// From AS MIRROR, as in the stage rules.
+  std::set<std::string> mirror_on;
+  /// From AS OF.
+  std::optional<int64_t> as_of;
 
   bool operator==(const Selection&) const = default;
 };
@@ -82,6 +87,7 @@ struct Config {
   std::vector<ExclusionRule> exclusions;
   std::vector<FilterRule> filters;
   std::vector<Publication> publications;
+  std::vector<HandlerRule> handler_rules;
 
   /// An empty index that knows this source's aliases.
   NameIndex name_index() const;
@@ -113,6 +119,7 @@ class Rules {
   /// By what their subject means. The number is the line's place among the selections.
   std::multimap<TableName, std::pair<size_t, Selection>> selections_;
   std::multimap<TableName, AuditRule> audit_rules_;
+  std::multimap<TableName, HandlerRule> handler_rules_;
   std::set<TableName> excluded_;
   std::map<TableName, ScreenLines> screen_lines_;
 };

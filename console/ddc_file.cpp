@@ -62,6 +62,7 @@ Config DdcFile::config() const {
     if (const auto* rule = std::get_if<AuditRule>(&line.directive)) config.audit_rules.push_back(*rule);
     if (const auto* rule = std::get_if<ExclusionRule>(&line.directive)) config.exclusions.push_back(*rule);
     if (const auto* rule = std::get_if<FilterRule>(&line.directive)) config.filters.push_back(*rule);
+    if (const auto* rule = std::get_if<HandlerRule>(&line.directive)) config.handler_rules.push_back(*rule);
     if (const auto* publication = std::get_if<Publication>(&line.directive))
       config.publications.push_back(*publication);
   }
@@ -114,6 +115,28 @@ void DdcFile::put(const FilterRule& rule, const NameIndex& names) {
   replace(line_of<FilterRule>(same), kept);
 }
 
+void DdcFile::put(const HandlerRule& rule, const NameIndex& names) {
+  const std::vector<std::string> cases = rule.cases();
+  const auto shared_cases = [&](const HandlerRule& other) -> size_t {
+    if (!names.same(other.subject, rule.subject)) return 0;
+    return std::ranges::count_if(other.cases(),
+                                 [&](const std::string& key) { return std::ranges::count(cases, key) > 0; });
+  };
+  const auto superseded = [&](const HandlerRule& other) {
+    return shared_cases(other) == other.cases().size();
+  };
+  HandlerRule kept = rule;
+  bool takes_its_place = false;
+  for (const HandlerRule& other : config().handler_rules) {
+    if (shared_cases(other) == 0) continue;
+    kept.subject = other.subject;
+    takes_its_place = superseded(other);
+  }
+  // Otherwise a wider line stays, which it must follow.
+  if (!takes_its_place) remove(line_of<HandlerRule>(superseded));
+  replace(line_of<HandlerRule>(superseded), kept);
+}
+
 void DdcFile::put(Selection selection, const NameIndex& names) {
   const Subject subject = selection.subject;
   const auto inside = [&](const Selection& other) { return names.covers(subject, other.subject); };
@@ -129,6 +152,8 @@ void DdcFile::put(Selection selection, const NameIndex& names) {
       if (selection.prepare && selection.rename.schema.empty()) selection.rename = other.rename;
       selection.load = selection.prepare && (selection.load || other.load);
       selection.no_ddl = selection.prepare && (selection.no_ddl || other.no_ddl);
+      if (selection.prepare) selection.mirror_on.insert(other.mirror_on.begin(), other.mirror_on.end());
+      if (selection.mirror_on.contains(every_apply)) selection.mirror_on = {every_apply};
     } else if (names.covers(other.subject, subject)) {
       wider_prepares = other.prepare;
       overruled = overruled || other.prepare != selection.prepare;

@@ -29,6 +29,7 @@ class DdcFile {
   void put(const AuditRule& rule, const NameIndex& names);
   void put(const ExclusionRule& rule, const NameIndex& names);
   void put(const FilterRule& rule, const NameIndex& names);
+  void put(const HandlerRule& rule, const NameIndex& names);
   void put(Selection selection, const NameIndex& names);
   void put(Publication publication, const NameIndex& names);
   void remove_publications(const std::function<bool(const Publication&)>& match);

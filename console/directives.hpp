@@ -18,8 +18,8 @@ struct Assignment {
 };
 
 /// The first is a blank line or a comment.
-using Directive =
-    std::variant<std::monostate, Assignment, Selection, AuditRule, ExclusionRule, FilterRule, Publication>;
+using Directive = std::variant<std::monostate, Assignment, Selection, AuditRule, ExclusionRule, FilterRule,
+                               Publication, HandlerRule>;
 
 Assignment parse_set(Words& words);
 Selection parse_prepare(Words& words, bool& offline);

@@ -39,7 +39,8 @@ std::string table_definition(const TableName& name, std::vector<std::string> lin
 
 std::string own_column(const std::string& line, const std::set<std::string>& key, const Dialect& dialect) {
   // These have no bound, and are never compared.
-  static const std::set<std::string> long_columns = {"description", "detail", "layout", "stage_row"};
+  static const std::set<std::string> long_columns = {"description", "detail",  "layout",    "stage_row",
+                                                     "old_row",     "new_row", "target_row"};
   std::istringstream words(line);
   std::string name;
   std::string type;

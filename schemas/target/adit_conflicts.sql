@@ -9,6 +9,10 @@ CREATE TABLE adit_conflicts (
   change_seq bigint NOT NULL,
   source_schema text NOT NULL,
   stage_row text NOT NULL,
+  operation text,
+  old_row text,
+  new_row text,
+  target_row text,
   PRIMARY KEY (id),
   CONSTRAINT adit_made CHECK (1 = 1)
 )
