@@ -56,7 +56,9 @@ void mask_token(std::string& text) {
 size_t end_of_attribute(const std::string& text, size_t begin) {
   size_t at = text.find_first_not_of(' ', begin);
   if (at != nowhere && text[at] == '{') {
-    while ((at = text.find('}', at)) != nowhere && text.compare(at, 2, "}}") == 0) at += 2;
+    // A brace that should have been doubled ends nothing, unless a `;` follows it.
+    while ((at = text.find('}', at)) != nowhere && text.compare(at, 2, "};") != 0)
+      at += text.compare(at, 2, "}}") == 0 ? 2 : 1;
   }
   const size_t next_equals = text.find('=', text.find(';', at));
   if (next_equals != nowhere) return text.rfind(';', next_equals);
