@@ -24,7 +24,7 @@ constexpr const char* notice_a_dead_client =
 Seat::Seat(Target& target, const Settings& settings, const std::string& apply, const std::string& pipeline,
            const std::function<void(const Error&)>& on_standby)
     : target_(target), settings_(settings), url_(settings.target(apply)), share_(Share::of(settings, apply)) {
-  if (settings.is_far() && url_.engine == "postgresql") target.query(notice_a_dead_client, 4);
+  if (settings.is_far() && target.dialect().name == "postgresql") target.query(notice_a_dead_client, 4);
   for (const bool may_wait = on_standby && settings.applies().size() == 1;;
        pause_or_give_up(standby_period)) {
     try {
@@ -60,6 +60,8 @@ std::string Seat::name_of_target() const {
   std::vector<std::string> facts = {Path(url_.address).stem(), host_name()};
   if (url_.engine == "sqlite") {
     facts[1] += std::filesystem::canonical(url_.address).string();
+  } else if (url_.engine == "odbc" && url_.dialect != "postgresql") {
+    facts = {url_.dialect, url_.shown};
   } else {
     facts = target_
                 .query(

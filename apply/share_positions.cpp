@@ -14,13 +14,19 @@ std::string division_text(int64_t count) {
   return count == 1 ? "one apply for all tables" : fmt::format("{} shares", count);
 }
 
+/// Oracle reserves the word.
+std::string share_column(const Target& target) {
+  return target.dialect().sql_name("share");
+}
+
 }  // namespace
 
 std::vector<Scn> SharePositions::all() const {
   std::vector<Scn> positions;
   if (target_.columns_of({"", "adit_shares"}).empty()) return positions;
   for (const auto& row : target_.query(
-           "SELECT applied_scn FROM adit_shares WHERE pipeline = :1 ORDER BY share", 1, {pipeline_}))
+           "SELECT applied_scn FROM adit_shares WHERE pipeline = :1 ORDER BY " + share_column(target_), 1,
+           {pipeline_}))
     positions.push_back(to_integer(row[0]).value_or(0));
   return positions;
 }
@@ -54,8 +60,10 @@ void SharePositions::divide(int64_t count, Scn position, const std::string& appl
         "stop mine, and run SYNC APPLY for each with its earlier APPLY_SHARE; then change it");
   }
   for (int64_t number = 1; count > 1 && number <= count; ++number) {
-    target_.execute("INSERT INTO adit_shares (pipeline, share, shares, applied_scn) VALUES (:1, :2, :3, :4)",
-                    {pipeline_, std::to_string(number), std::to_string(count), level});
+    target_.execute(
+        fmt::format("INSERT INTO adit_shares (pipeline, {}, shares, applied_scn) VALUES (:1, :2, :3, :4)",
+                    share_column(target_)),
+        {pipeline_, std::to_string(number), std::to_string(count), level});
   }
   log::info(fmt::format("after SCN {}, the target has {}", scn, division_text(count)));
 }
@@ -70,11 +78,11 @@ void SharePositions::begin_after(Scn scn) const {
 }
 
 bool SharePositions::commit_at(const Share& share, Scn before, Scn scn) const {
-  return target_.commit_with(
-      "UPDATE adit_shares SET applied_scn = :1 WHERE pipeline = :2 AND share = :3 AND shares = :4 AND "
-      "applied_scn = :5",
-      {std::to_string(scn), pipeline_, std::to_string(share.number), std::to_string(share.count),
-       std::to_string(before)});
+  return target_.commit_with(fmt::format("UPDATE adit_shares SET applied_scn = :1 WHERE pipeline = :2 AND {} "
+                                         "= :3 AND shares = :4 AND applied_scn = :5",
+                                         share_column(target_)),
+                             {std::to_string(scn), pipeline_, std::to_string(share.number),
+                              std::to_string(share.count), std::to_string(before)});
 }
 
 void SharePositions::follow_slowest() const {

@@ -21,6 +21,11 @@ constexpr Setting settings[] = {
      Owner::EachApply},
     {"APPLY_ENABLED", Type::Word, "YES", "`NO` while the apply is disabled; see DISABLE.", "YES, NO",
      Owner::EachApply},
+    {"APPLY_DIALECT", Type::Word, "", "Which database an `odbc:` target is. Other targets ignore it.",
+     "POSTGRESQL, SQLITE, MYSQL, ORACLE, SQLSERVER, SNOWFLAKE, DUCKDB", Owner::EachApply},
+    {"ORACLE_NAME_BYTES", Type::Word, "30",
+     "The longest name in Oracle's DDL: `30`, or `128` for Oracle 12.2 and later.", "30, 128",
+     Owner::EachApply},
     {"APPLY_SHARE", Type::Text, "",
      "`2/3` makes the apply take the second of three shares of the tables; unset, it takes all. Commits are "
      "then whole within a share only.",
@@ -247,6 +252,11 @@ DatabaseUrl Settings::database(const std::string& key) const {
   if (key != "MINE_DATABASE" && !url.can_be_target()) {
     throw Error(Fault::BadUrl, url.shown + " cannot be a target: redo logs are only read",
                 "use sqlite:, postgresql://, mysql:// or odbc:");
+  }
+  if (url.engine == "odbc") {
+    const std::string process = key.substr(0, key.find('.') + 1);
+    if (has(process + "APPLY_DIALECT")) url.dialect = lower(word(process + "APPLY_DIALECT"));
+    url.long_names = word(process + "ORACLE_NAME_BYTES") == "128";
   }
   return url;
 }

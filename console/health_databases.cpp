@@ -5,6 +5,7 @@
 #include "apply/ledger.hpp"
 #include "base/text.hpp"
 #include "console/health.hpp"
+#include "ddlgen/target_dialect.hpp"
 #include "mine/health.hpp"
 #include "mine/prepare.hpp"
 #include "mine/stage_check.hpp"
@@ -56,7 +57,7 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
   findings.attempt(label, [&] {
     const DatabaseUrl url = settings.target(apply);
     TargetCheckup checkup{label};
-    for (const Layout& layout : plan_layouts(active_tables(planned), Dialect::named(url.engine)))
+    for (const Layout& layout : plan_layouts(active_tables(planned), dialect_of(url)))
       checkup.stage_tables.push_back(layout.name);
     const size_t faults = findings.count(Finding::Level::Fault);
     const std::unique_ptr<Target> target = check_target(url, checkup, findings);

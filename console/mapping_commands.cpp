@@ -8,6 +8,7 @@
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "ddlgen/statements.hpp"
+#include "ddlgen/target_dialect.hpp"
 #include "mine/health.hpp"
 #include "mine/stage_check.hpp"
 #include "screen/binding.hpp"
@@ -203,7 +204,7 @@ void check_published_columns(const Table& table, const std::vector<Directive>& d
 const Dialect& preview_dialect(const Settings& settings) {
   for (const std::string& apply : settings.applies()) {
     try {
-      return Dialect::named(settings.target(apply).engine);
+      return dialect_of(settings.target(apply));
     } catch (const Error& error) {
       if (error.fault() != Fault::BadSetting) throw;
       log::warn(fmt::format("the DDL may not be that of {}: {}", apply, error.cause()));

@@ -8,6 +8,7 @@
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/status.hpp"
+#include "ddlgen/target_dialect.hpp"
 #include "mine/stage_check.hpp"
 #include "screen/condition.hpp"
 #include "trail/recovery.hpp"
@@ -66,7 +67,7 @@ void list_prepare(Session& session) {
   const trail::Tail tail = trail::find_tail({settings.data_dir(), registry.pipeline});
   const std::vector<std::string> applies = settings.applies();
   const Dialect& dialect =
-      Dialect::named(applies.empty() ? "postgresql" : settings.target(applies.front()).engine);
+      applies.empty() ? Dialect::named("postgresql") : dialect_of(settings.target(applies.front()));
 
   size_t count = 0;
   Report& report = session.report();

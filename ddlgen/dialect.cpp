@@ -61,7 +61,7 @@ Dialect read_dialect(const std::string& name, const json& data) {
   dialect.name = name;
   read_naming(data, dialect);
   data.at("title").get_to(dialect.title);
-  data.at("max_columns").get_to(dialect.max_columns);
+  dialect.max_columns = data.value("max_columns", SIZE_MAX);
   data.at("types").get_to(dialect.types);
   const json bounded = data.value("bounded_types", json::object());
   for (const auto& entry : bounded.items())

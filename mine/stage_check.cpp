@@ -7,16 +7,20 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "ddlgen/limits.hpp"
+#include "ddlgen/target_dialect.hpp"
 
 namespace adit {
 namespace {
 
-/// The targets whose URL can be worked out here. One that needs apply's environment is apply's to check.
+/// The targets whose URL and dialect can be worked out here. One that needs apply's environment is apply's to
+/// check.
 std::vector<DatabaseUrl> known_targets(const Settings& settings) {
   std::vector<DatabaseUrl> targets;
   for (const std::string& apply : settings.applies()) {
     try {
-      targets.push_back(settings.target(apply));
+      DatabaseUrl target = settings.target(apply);
+      dialect_of(target);
+      targets.push_back(std::move(target));
     } catch (const Error& error) {
       if (error.fault() != Fault::BadSetting) throw;
     }
@@ -85,7 +89,7 @@ void check_stage_tables(const Settings& settings, const Registry& registry,
   }
   for (const std::string& name : chosen_names) warn_of_reserved_name(name);
   for (const DatabaseUrl& target : known_targets(settings)) {
-    const Dialect& dialect = Dialect::named(target.engine);
+    const Dialect& dialect = dialect_of(target);
     const std::vector<Layout> layouts = plan_layouts(tables, dialect);
     check_renames(tables, layouts);
     for (size_t index = 0; index < tables.size(); ++index) {
@@ -109,7 +113,7 @@ void check_same_database(const Settings& settings, const Registry& registry, Sou
                          const Listing& listing) {
   for (const DatabaseUrl& target : known_targets(settings)) {
     if (target.engine != settings.source().engine) continue;
-    const Dialect& dialect = Dialect::named(target.engine);
+    const Dialect& dialect = dialect_of(target);
     const std::vector<Layout> layouts = plan_layouts(active_tables(registry), dialect);
     const Layout* clash = find_clash(layouts, listing);
     if (clash == nullptr || !source.is_same_database(target)) continue;

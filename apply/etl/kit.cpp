@@ -12,6 +12,12 @@ namespace adit::etl {
 
 Kit::Kit(Target& target, std::string pipeline)
     : target_(target), pipeline_(std::move(pipeline)), consumers_(target, pipeline_) {
+  if (target.dialect().phrases.empty()) {
+    throw Error(
+        Fault::NotConfigured,
+        fmt::format("the ETL kit, consumers, purges and COMPARE have no SQL for {}", target.dialect().title),
+        "read the stage tables in the order of commit_scn and change_seq, and delete the rows yourself");
+  }
   // One statement, so that layouts and revisions agree while apply alters them.
   std::map<TableName, int64_t> revisions;
   for (const auto& row :

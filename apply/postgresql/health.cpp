@@ -73,11 +73,16 @@ class TargetRights {
 std::unique_ptr<Target> check_target(const DatabaseUrl& url, const TargetCheckup& checkup,
                                      Findings& findings) {
   std::unique_ptr<Target> target = open_target(url);
+  check_server(*target, url, checkup, findings);
+  return target;
+}
+
+void check_server(Target& target, const DatabaseUrl& url, const TargetCheckup& checkup, Findings& findings) {
   const std::vector<std::string> facts = target
-                                             ->query(R"(
+                                             .query(R"(
     SELECT split_part(current_setting('server_version'), ' ', 1), quote_ident(current_user), quote_ident(current_database()),
            pg_is_in_recovery(), current_setting('transaction_read_only'), current_setting('server_encoding'))",
-                                                     6)
+                                                    6)
                                              .at(0);
   const std::string& role = facts[1];
   const std::string request = "have an administrator run this in the database " + facts[2];
@@ -98,7 +103,7 @@ std::unique_ptr<Target> check_target(const DatabaseUrl& url, const TargetCheckup
                   "use a database whose encoding is UTF8");
   }
 
-  TargetRights rights(*target, role);
+  TargetRights rights(target, role);
   for (const auto& file : embedded_files()) {
     if (file.first.starts_with("target/")) rights.need({"", Path(file.first).stem()}, true);
   }
@@ -109,7 +114,6 @@ std::unique_ptr<Target> check_target(const DatabaseUrl& url, const TargetCheckup
     findings.fault(checkup.label + " rights", role + " may not make or fill every table that apply needs",
                    run_sql(request, rights.statements()));
   }
-  return target;
 }
 
 }  // namespace adit::postgresql

@@ -4,10 +4,10 @@
 #include <soci/postgresql/soci-postgresql.h>
 #include <soci/session.h>
 
+#include "apply/lock_key.hpp"
 #include "apply/postgresql/inserter.hpp"
 #include "apply/postgresql/reading.hpp"
 #include "apply/soci_target.hpp"
-#include "base/checksum.hpp"
 #include "base/postgresql.hpp"
 #include "base/text.hpp"
 
@@ -21,10 +21,6 @@ std::unique_ptr<soci::session> connect(const DatabaseUrl& url) {
     const std::string message = error.get_error_message();
     throw connection_error(url, message.substr(message.find('\n') + 1));  // The first line is SOCI's.
   }
-}
-
-int64_t lock_key(const std::string& name) {
-  return static_cast<int64_t>(checksum("adit " + name) >> 1);
 }
 
 class PostgresqlTarget : public SociTarget {

@@ -55,6 +55,13 @@ std::optional<fs::path> sample_data_folder() {
   return std::nullopt;
 }
 
+std::optional<fs::path> duckdb_program() {
+  if (const auto program = variable("ADIT_TEST_DUCKDB"); !program.empty()) return fs::absolute(program);
+  if (variable("CI") == "true") throw std::runtime_error("ADIT_TEST_DUCKDB must be set when CI=true");
+  std::puts("SKIPPED: this test needs DuckDB; docs/testing.md says how to set ADIT_TEST_DUCKDB");
+  return std::nullopt;
+}
+
 fs::path postgres_program(const char* name) {
   const auto chosen = variable("ADIT_TEST_PG_BIN");
   return (chosen.empty() ? newest_debian_server() : fs::absolute(chosen)) / name;

@@ -18,6 +18,9 @@ std::filesystem::path source_folder();
 // whole test file as skipped, and returns nothing; under CI=true it throws instead.
 std::optional<std::filesystem::path> sample_data_folder();
 
+// The DuckDB program that ADIT_TEST_DUCKDB names; unset, as for the sample data.
+std::optional<std::filesystem::path> duckdb_program();
+
 // A PostgreSQL program from the folder in ADIT_TEST_PG_BIN, or else from the newest server installed in
 // Debian's place. Throws if there is none.
 std::filesystem::path postgres_program(const char* name);
