@@ -6,6 +6,7 @@
 
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace adit {
 namespace {
@@ -16,15 +17,24 @@ constexpr Milliseconds transaction_time{1000};
 constexpr Milliseconds time_for_each_table{5};
 constexpr Milliseconds idle_wait{200};
 
-trail::Reader open_reader(const trail::Folder& folder, const std::string& name, const Ledger& ledger) {
+Scn start_scn(const Settings& settings, const std::string& name) {
+  const std::string key = setting_key(name, "APPLY_START_SCN");
+  const std::string text = settings.text(key);
+  Settings(settings).set(key, text);  // Checks one that comes from the environment.
+  return to_integer(text).value_or(0);
+}
+
+trail::Reader open_reader(const trail::Folder& folder, const std::string& name, const Ledger& ledger,
+                          Scn start) {
   // A reader that is on record is owed the whole trail, and meets a gap where a new one would begin late.
   if (ledger.is_latecomer()) make_folders(folder.reader_status(name).parent_path());
-  return {folder, name, ledger.applied_scn()};
+  return {folder, name, ledger.applied_scn() == 0 ? start : ledger.applied_scn()};
 }
 
 }  // namespace
 
-Applier::Applier(const Settings& settings, const std::string& name, Target& target, const Setbacks& setbacks)
+Applier::Applier(const Settings& settings, const std::string& name, Target& target, const Setbacks& setbacks,
+                 mesh::Link* link)
     : name_(name),
       work_(target),
       until_(setbacks.halt ? std::optional(setbacks.halt->commit_before) : std::nullopt),
@@ -33,9 +43,14 @@ Applier::Applier(const Settings& settings, const std::string& name, Target& targ
       share_(Share::of(settings, name), registry_),
       ledger_(target, registry_.pipeline, name, Share::of(settings, name)),
       stage_tables_(target, registry_.pipeline),
-      reader_(open_reader({settings.data_dir(), registry_.pipeline}, name, ledger_)),
+      reader_(
+          open_reader({settings.data_dir(), registry_.pipeline}, name, ledger_, start_scn(settings, name))),
       tally_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()),
-      stages_(work_, stage_tables_, registry_, reader_, ledger_.applied_scn(), setbacks.suspects) {
+      stages_(work_, stage_tables_, registry_, reader_, ledger_.applied_scn(), setbacks.suspects),
+      link_(link),
+      skips_(work_, target, registry_.pipeline, ledger_.applied_scn()),
+      history_(History::of(work_, target, settings, name, registry_.pipeline)) {
+  if (link_ != nullptr) link_->begin_pass(has_mirrors());
   Conflicts conflicts(target, registry_.pipeline);
   for (const Conflict& conflict : conflicts.all(ledger_.applied_scn())) {
     if (conflict.resolution == "DISCARD") discarded_.insert(conflict.change);
@@ -54,6 +69,7 @@ void Applier::run(channel::Receiver* receiver) {
       ledger_.begin_after(reader_.commit_scn());
       begun = true;
     }
+    if (reader_.in_transaction() && reader_.transaction().commit_scn != begun_scn_) begin_transaction(item);
     switch (item) {
       case trail::Item::Definition: take_definition(); break;
       case trail::Item::Change: take_change(); break;
@@ -84,7 +100,20 @@ void Applier::take_rules() {
   }
 }
 
+bool Applier::has_mirrors() const {
+  return std::ranges::any_of(registry_.tables, [this](const CapturedTable& entry) {
+    return entry.table.rules.is_mirror_on(name_) && entry.table.engine == "postgresql";
+  });
+}
+
+void Applier::begin_transaction(trail::Item item) {
+  begun_scn_ = reader_.transaction().commit_scn;
+  skipping_ = skips_.has(begun_scn_);
+  if (link_ != nullptr && !skipping_) link_->admit(reader_, item, registry_, [this] { commit(); });
+}
+
 void Applier::take_definition() {
+  if (link_ != nullptr) link_->redefine(reader_.table().id);
   if (stages_.knows_definition()) return;
   take_rules();
   if (share_.has(reader_.table().id)) stages_.take_definition();
@@ -100,15 +129,26 @@ void Applier::take_event() {
 void Applier::take_change() {
   const TableId table = reader_.table().id;
   if (!share_.has(table)) return;
-  if (discarded_.contains({reader_.transaction().commit_scn, reader_.sequence()}))
+  if (skipping_) {
+    skips_.keep(reader_.transaction(), reader_.sequence(), registry_.with_current_rules(reader_.table()),
+                reader_.change());
+  } else if (link_ != nullptr && link_->passes(reader_, registry_)) {
+    return tally_.count(table);
+  }
+  if (skipping_ || discarded_.contains({reader_.transaction().commit_scn, reader_.sequence()}))
     return stages_.pass_change();
   stages_.take_change();
   tally_.count(table);
+  ++applied_changes_;
 }
 
 bool Applier::end_transaction() {
+  if (const int64_t count = std::exchange(applied_changes_, 0); count > 0 && history_)
+    history_->add(reader_.transaction(), count);
   const bool last = until_ && reader_.commit_scn() >= *until_;
-  if (last || work_.age() >= transaction_time + time_for_each_table * work_.outbox().tables()) commit();
+  if (last || (link_ != nullptr && link_->is_full()) ||
+      work_.age() >= transaction_time + time_for_each_table * work_.outbox().tables())
+    commit();
   return !last;
 }
 
@@ -116,6 +156,10 @@ void Applier::commit() {
   if (work_.is_open() || reader_.commit_scn() > ledger_.applied_scn()) {
     work_.begin();
     const Scn scn = std::max(reader_.commit_scn(), ledger_.applied_scn());
+    if (link_ != nullptr && link_->is_needed(has_mirrors())) {
+      work_.outbox().flush();
+      link_->before_commit(scn);
+    }
     work_.outbox().flush_with([&] {
       tally_.commit(scn, reader_.transaction().commit_time);
       failpoint("apply_written");
@@ -126,6 +170,7 @@ void Applier::commit() {
     work_.committed();
   }
   reader_.acknowledge();
+  if (history_) history_->tend();
 }
 
 }  // namespace adit

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "apply/history.hpp"
 #include "apply/ledger.hpp"
+#include "apply/mesh/link.hpp"
+#include "apply/skips.hpp"
 #include "apply/stage_output.hpp"
 #include "channel/receiver.hpp"
 #include "trail/tally.hpp"
@@ -19,7 +22,9 @@ struct Setbacks {
 /// transactions; so after any fault, a new Applier goes on from the target's position.
 class Applier {
  public:
-  Applier(const Settings& settings, const std::string& name, Target& target, const Setbacks& setbacks);
+  /// `link` is null where the apply can be no link of a mesh.
+  Applier(const Settings& settings, const std::string& name, Target& target, const Setbacks& setbacks,
+          mesh::Link* link);
 
   /// Returns on a request to stop, or just before the halt. Throws RefusedRows and Halt, after which the
   /// target's transaction must be rolled back. `receiver` is null unless the trail comes from another
@@ -28,6 +33,9 @@ class Applier {
 
  private:
   void take_rules();
+  bool has_mirrors() const;
+  /// Before a source transaction's first item.
+  void begin_transaction(trail::Item item);
   void take_definition();
   void take_event();
   void take_change();
@@ -47,6 +55,14 @@ class Applier {
   trail::Tally tally_;
   StageOutput stages_;
   std::set<ChangeKey> discarded_;
+  mesh::Link* link_;
+  Skips skips_;
+  std::unique_ptr<History> history_;
+
+  /// Of the source transaction at hand.
+  Scn begun_scn_ = 0;
+  bool skipping_ = false;
+  int64_t applied_changes_ = 0;
 };
 
 }  // namespace adit

@@ -15,11 +15,12 @@ constexpr int most_refusals = 8;
 
 /// Applies until a stop is requested, or up to the commit before the first conflict that it cannot settle.
 std::optional<Halt> apply_until_halt(const Settings& settings, const std::string& name, Target& target,
-                                     channel::Receiver* receiver, const std::function<void()>& connected) {
+                                     channel::Receiver* receiver, mesh::Link* link,
+                                     const std::function<void()>& connected) {
   Setbacks setbacks;
   for (int refusals = 0; !stop_requested();) {
     try {
-      Applier applier(settings, name, target, setbacks);
+      Applier applier(settings, name, target, setbacks, link);
       connected();
       applier.run(receiver);
       break;
@@ -66,7 +67,9 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
     if (receiver && !receiver->await_position(
                         Ledger::position_in(*target, pipeline, Share::of(settings, name)), seat.role()))
       return;
-    const std::optional<Halt> halt = apply_until_halt(settings, name, *target, receiver.get(), connected);
+    const std::unique_ptr<mesh::Link> link = mesh::Link::of(*target, settings, name, pipeline, supervision);
+    const std::optional<Halt> halt =
+        apply_until_halt(settings, name, *target, receiver.get(), link.get(), connected);
     if (!halt) return;
     const Conflict& conflict = halt->conflict;
     const int64_t id = Conflicts(*target, pipeline).record(conflict);

@@ -26,6 +26,20 @@ constexpr Setting settings[] = {
     {"ORACLE_NAME_BYTES", Type::Word, "30",
      "The longest name in Oracle's DDL: `30`, or `128` for Oracle 12.2 and later.", "30, 128",
      Owner::EachApply},
+    {"APPLY_START_SCN", Type::Text, "",
+     "An apply whose target has no position yet begins after this commit SCN; unset, with the oldest trail "
+     "file.",
+     "", Owner::EachApply},
+    {"APPLY_HISTORY", Type::Duration, "",
+     "Apply lists each transaction in the target's `adit_history`, for this long; unset, it lists none.", "",
+     Owner::EachApply},
+    {"MESH", Type::Word, "AUTO",
+     "Whether the apply is a link of a mesh. With `AUTO` it finds out; with `NO` it marks nothing with an "
+     "origin, "
+     "and applies every transaction.",
+     "AUTO, YES, NO", Owner::EachApply},
+    {"MESH_NODE", Type::Text, "",
+     "What LIST LINKS and `adit_history` call the source. By default its host, port and database."},
     {"APPLY_SHARE", Type::Text, "",
      "`2/3` makes the apply take the second of three shares of the tables; unset, it takes all. Commits are "
      "then whole within a share only.",
@@ -192,6 +206,9 @@ void Settings::set(const std::string& key, const std::string& value) {
     changed.word(key);
   } else if (setting.type == Setting::Type::Count) {
     changed.count(key);
+  } else if (setting.name == "APPLY_START_SCN" && to_integer(value).value_or(-1) < 0) {
+    throw Error(Fault::BadSetting, fmt::format("{} cannot be '{}'", key, mask_secrets(value)),
+                "write a commit SCN, as WAIT prints it");
   } else if (setting.type == Setting::Type::Address) {
     changed.address(key);
   } else if (setting.type == Setting::Type::Secret) {
@@ -321,6 +338,7 @@ std::string Settings::fingerprint(const std::string& process) const {
       text.append("\n").append(
           unexpanded(setting_key(setting.owner == Owner::Mine ? "MINE" : process, setting.name)));
   }
+  text.append("\n").append(unexpanded("MESH_NODE"));
   return text;
 }
 

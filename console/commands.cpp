@@ -8,11 +8,11 @@ const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = [] {
     std::vector<Command> all;
     for (const auto family :
-         {wizard_commands,   setting_commands, table_commands,       rule_commands,    reload_commands,
-          ddl_commands,      publish_commands, subscribe_commands,   process_commands, status_commands,
-          progress_commands, health_commands,  conflict_commands,    local_commands,   consumer_commands,
-          etl_commands,      compare_commands, certificate_commands, trail_commands,   mapping_commands,
-          web_commands,      help_commands}) {
+         {wizard_commands,   setting_commands,  table_commands,     rule_commands,    reload_commands,
+          ddl_commands,      publish_commands,  subscribe_commands, process_commands, status_commands,
+          progress_commands, health_commands,   conflict_commands,  skip_commands,    local_commands,
+          mesh_commands,     consumer_commands, etl_commands,       compare_commands, certificate_commands,
+          trail_commands,    mapping_commands,  web_commands,       help_commands}) {
       for (Command& command : family()) all.push_back(std::move(command));
     }
     return all;

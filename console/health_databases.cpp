@@ -3,6 +3,7 @@
 #include "apply/conflicts.hpp"
 #include "apply/health.hpp"
 #include "apply/ledger.hpp"
+#include "apply/mesh/membership.hpp"
 #include "base/text.hpp"
 #include "console/health.hpp"
 #include "ddlgen/target_dialect.hpp"
@@ -66,6 +67,12 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
     const trail::Folder folder(settings.data_dir(), planned.pipeline);
     check_position(target.get(), folder, apply, Share::of(settings, apply), findings, label + " position");
     if (!target) return;
+    if (url.engine == "postgresql" && mesh::is_known_link(settings, apply)) {
+      findings.attempt(label + " origin", [&] {
+        mesh::require_origin_rights(*target);
+        findings.ok(label + " origin", "the role may mark what it applies");
+      });
+    }
     for (const Conflict& conflict : Conflicts(*target, planned.pipeline).all()) {
       if (!conflict.resolution.empty()) continue;
       findings.fault(

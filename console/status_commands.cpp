@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "console/commands.hpp"
+#include "console/mesh_status.hpp"
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/status.hpp"
@@ -120,6 +121,7 @@ void list_status(Session& session) {
     report.row("tables", {{"schema", name.schema}, {"table", name.table}, {"trouble", trouble}},
                fmt::format("{}: {}.", name.text(), trouble));
   }
+  report_links(report, settings, registry.pipeline);
 }
 
 }  // namespace
@@ -132,7 +134,7 @@ std::vector<Command> status_commands() {
           {"LIST STATUS", "",
            "Prints each process's state, position and lag, and what is amiss with it. Tables that are "
            "loading, stopped "
-           "or in need of RELOAD follow.",
+           "or in need of RELOAD follow, and in a mesh, its links.",
            [](Words&) -> Action { return {list_status}; }}};
 }
 

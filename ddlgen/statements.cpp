@@ -105,6 +105,17 @@ std::string own_table_statement(std::string_view sql, const Dialect& dialect) {
   return table_definition({"", name}, lines, dialect);
 }
 
+std::string own_table_statement(const Layout& layout, const Dialect& dialect) {
+  std::vector<std::string> lines;
+  std::vector<std::string> key;
+  for (const StageColumn& column : layout.columns) {
+    lines.push_back(declaration(column, dialect) + (column.key ? " NOT NULL" : ""));
+    if (column.key) key.push_back(dialect.sql_name(column.name));
+  }
+  lines.push_back(fmt::format("PRIMARY KEY ({})", join(key, ", ")));
+  return table_definition(layout.name, lines, dialect);
+}
+
 std::vector<std::string> rename_statements(const Layout& before, const Layout& after, const Dialect& dialect,
                                            const std::string& default_schema) {
   const auto schema_of = [&](const Layout& layout) {

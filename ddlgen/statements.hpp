@@ -20,6 +20,8 @@ std::string drop_table_statement(const Layout& layout, const Dialect& dialect);
 /// One of Adit's own tables in the dialect's types and quotes. `sql` is a file of schemas/target: a line for
 /// each column or constraint.
 std::string own_table_statement(std::string_view sql, const Dialect& dialect);
+/// The same from a layout, whose key is the columns that are marked so.
+std::string own_table_statement(const Layout& layout, const Dialect& dialect);
 
 /// Gives the stage table of `before` the name of `after`, whose schema exists. `default_schema` is the
 /// target's name for the empty one.

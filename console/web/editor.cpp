@@ -88,6 +88,7 @@ std::vector<Route> editor_routes(const Site& site) {
     return run(commands, save_patience);
   };
   return {{"GET", "/api/conflicts", [run](const Request&) { return run({"LIST CONFLICT"}); }},
+          {"GET", "/api/links", [run](const Request&) { return run({"LIST LINKS"}); }},
           {"GET", "/api/tables", [run](const Request&) { return run({"LIST TABLES"}); }},
           {"GET", "/api/table",
            [run](const Request& request) { return run({"DESCRIBE " + table_in(request.param("name"))}); }},

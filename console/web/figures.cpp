@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "apply/mesh/membership.hpp"
 #include "base/text.hpp"
 
 namespace adit::web {
@@ -124,10 +125,12 @@ Json status_json(const Sample& sample, const Json& retained) {
                         {"cure", finding.cure}});
   }
   const DatabaseUrl source = settings.source();
+  const auto is_link = [&](const std::string& apply) { return mesh::is_known_link(settings, apply); };
   return {{"name", settings.ddc_file().stem().string()},
           {"pipeline", sample.registry->pipeline},
           {"time", sample.time},
           {"healthy", sample.healthy()},
+          {"in_mesh", std::ranges::any_of(settings.applies(), is_link)},
           {"problems", problems},
           {"source",
            {{"engine", source.engine},

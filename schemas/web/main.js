@@ -8,6 +8,7 @@ import {Editor} from './editor.js';
 import {Feed} from './feed.js';
 import {capitalized, clockText, counted, durationText, rateText, sizeText} from './format.js';
 import {History} from './history.js';
+import {showLinks} from './links.js';
 import {showPicture, showRetained} from './picture.js';
 import {Tables} from './tables.js';
 
@@ -138,5 +139,6 @@ showView().finally(() => {
   poll(1000, () => true, updateOverview);
   poll(2000, inOverview, updateTables);
   poll(1000, () => inOverview() && !feed.paused, () => feed.update());
+  poll(3000, inOverview, () => (status ? showLinks(status) : Promise.resolve()));
   poll(1000, inOverview, () => (status ? conflicts.update(status) : Promise.resolve()));
 });
