@@ -20,6 +20,15 @@ set_property(SOURCE support/locations.cpp PROPERTY COMPILE_DEFINITIONS
 add_library(adit_test_main OBJECT main.cpp)
 target_link_libraries(adit_test_main PUBLIC doctest::doctest)
 
+# adit_without_sanitizers(TARGET...) saves their time on code that has none of Adit's in it.
+function(adit_without_sanitizers)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
+  endforeach()
+endfunction()
+adit_without_sanitizers(adit_test_support adit_test_main)
+
 # adit_tests(NAME folder...) builds the folders' sources into the program NAME, and makes each file a CTest
 # test: base/error_test.cpp becomes `base/error`. A file without a test case fails.
 function(adit_tests name)
@@ -41,6 +50,7 @@ adit_tests(adit_unit_tests base change config screen trail channel ddlgen publis
 target_link_libraries(adit_unit_tests PRIVATE adit_console rapidcheck)
 
 adit_tests(adit_end_to_end_tests end_to_end)
+adit_without_sanitizers(adit_end_to_end_tests)
 add_dependencies(adit_end_to_end_tests adit adit_example_consumer adit_example_subscriber)
 
 include(faults/faults.cmake OPTIONAL)
