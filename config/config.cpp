@@ -168,6 +168,16 @@ bool Rules::loads(const TableName& table) const {
   });
 }
 
+std::optional<int64_t> Rules::as_of(const TableName& table) const {
+  std::optional<int64_t> scn;
+  for (const TableName& scope : {TableName{table.schema, ""}, table}) {
+    for (auto [line, end] = selections_.equal_range(scope); line != end; ++line) {
+      if (line->second.second.as_of) scn = line->second.second.as_of;
+    }
+  }
+  return scn;
+}
+
 std::map<TableName, bool> Rules::scope() const {
   std::map<TableName, bool> named;
   for (const auto& line : selections_) {

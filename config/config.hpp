@@ -103,6 +103,8 @@ class Rules {
   bool excludes(const TableName& table) const { return excluded_.contains(table); }
   /// Whether it is prepared with LOAD.
   bool loads(const TableName& table) const;
+  /// The SCN in its own PREPARE line, or else in its schema's.
+  std::optional<int64_t> as_of(const TableName& table) const;
   /// The schemas and tables that the lines name, each with whether it is prepared.
   std::map<TableName, bool> scope() const;
   /// Throws if the table's rules contradict each other.

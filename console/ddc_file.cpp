@@ -151,6 +151,7 @@ void DdcFile::put(Selection selection, const NameIndex& names) {
       // Options that are not repeated stay, so that preparing again never moves a stage table by accident.
       if (selection.prepare && selection.rename.schema.empty()) selection.rename = other.rename;
       selection.load = selection.prepare && (selection.load || other.load);
+      if (selection.prepare && !selection.as_of) selection.as_of = other.as_of;
       selection.no_ddl = selection.prepare && (selection.no_ddl || other.no_ddl);
       if (selection.prepare) selection.mirror_on.insert(other.mirror_on.begin(), other.mirror_on.end());
       if (selection.mirror_on.contains(every_apply)) selection.mirror_on = {every_apply};

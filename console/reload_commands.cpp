@@ -19,6 +19,7 @@ namespace {
 void reload(Session& session, Subject subject) {
   const Config config = session.config();
   SourceView view(config);
+  view.source->require_snapshots();
   const TableName scope = view.resolve(subject);
   if (!Rules(config, view.names).prepares(scope) || (subject.is_table() && view.find(scope) == nullptr)) {
     throw Error(Fault::UnknownTable, subject.text() + " is not prepared, or is no longer in the source",
@@ -86,7 +87,7 @@ void reload_all(Session& session) {
   if (!registry_file.exists() || config.selections.empty())
     throw Error(Fault::NotConfigured, "no table is prepared", "use PREPARE with LOAD");
   const trail::Folder folder(settings.data_dir(), registry_file.load().pipeline);
-  open_source(settings.source());
+  open_source(settings.source())->require_snapshots();
   highest_scn(settings, folder);  // Nothing is stopped unless every database answers.
 
   for (const std::string& process : running_processes(settings)) shut_down(settings, process);

@@ -111,7 +111,7 @@ class Mine {
       capture.refresh(false);
       stream->aim_for(capture.barrier().value_or(goal_ ? goal_->log : 0));
       const bool caught_up = stream->read(read_budget);
-      const bool arrived = goal_ && capture.position().reaches(*goal_);
+      const bool arrived = goal_ && capture.position().reaches(*goal_) && !stream->has_arrears();
       const bool tidy =
           !capture.in_transaction() && (housekeeping.due() || writer.durable().place.file != tidied_file);
       if (tidy) tidied_file = writer.durable().place.file;

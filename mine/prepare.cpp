@@ -36,6 +36,7 @@ class Plan {
       const uint32_t earlier_requests = earlier != nullptr ? earlier->load_requests : 0;
       if (entry.load_requests > earlier_requests) installation_.loaded.push_back(entry.table.id);
     }
+    if (!installation_.loaded.empty()) source.require_snapshots();
   }
 
   const Listing& listing() const { return listing_; }
@@ -133,6 +134,12 @@ class Plan {
     screen_newcomer(described, before_, same_ids_ ? table.object : 0, rules_, Strictness::AllLines);
     installation_.added.push_back(
         registry_.add(std::move(described), 0, request_.reload || rules_.loads(name)).table.id);
+    const std::optional<Scn> as_of = rules_.as_of(name);
+    if (as_of) installation_.as_of[installation_.added.back()] = *as_of;
+    if (as_of && !source_.keeps_history()) {
+      throw Error(Fault::BadRule, "this source gives no changes from before PREPARE, so AS OF cannot be used",
+                  "leave it out, or use LOAD to bring the rows that exist");
+    }
   }
 
   Source& source_;

@@ -59,6 +59,8 @@ struct Installation {
   /// A source that numbers its own log numbers a new one above this.
   Scn floor = 0;
   Milliseconds lock_wait{0};
+  /// For those of `added` that are prepared AS OF an SCN.
+  std::map<TableId, Scn> as_of;
 };
 
 /// The source's log, open for reading.
@@ -77,6 +79,8 @@ class Stream {
   virtual void aim_for(int64_t /*log*/) {}
   /// False while a heartbeat is overdue, so that silence need not mean that the source is idle.
   virtual bool answers() const { return true; }
+  /// True while a table has yet to catch up on a part of the log that the position has passed.
+  virtual bool has_arrears() const { return false; }
 };
 
 /// Counts a load's rows for another thread, which may also tell it to give up.
@@ -131,6 +135,11 @@ class Source {
   virtual Listing list(const Registry& registry) = 0;
   /// Its present shape, without id or rules. Warns of columns that cannot be captured if `warn`.
   virtual Table describe(const SourceTable& table, bool warn) = 0;
+
+  /// Whether capture can begin in the past, as PREPARE AS OF asks.
+  virtual bool keeps_history() const { return false; }
+  /// Throws if it can never give a snapshot, and so neither loads nor COMPARE.
+  virtual void require_snapshots() const {}
 
   /// The oldest first; none if the source cannot see them.
   virtual std::vector<OpenTransaction> open_transactions() { return {}; }
