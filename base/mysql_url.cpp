@@ -75,6 +75,8 @@ std::string take_login_options(Login& login, std::string_view query, const Path&
     if (value.empty()) refuse_login("an option is not written name=value");
     if (const auto path = paths.find(name); path != paths.end()) {
       *path->second = (folder / value).lexically_normal();
+    } else if (name == "password") {
+      login.password = value;
     } else if (name == "ssl-mode") {
       mode = replace_all(lower(value), "-", "_");
     } else if (name == "connect-timeout") {
@@ -82,7 +84,8 @@ std::string take_login_options(Login& login, std::string_view query, const Path&
       if (seconds < 1 || seconds > 3600) refuse_login("connect-timeout is not from 1 to 3600 seconds");
       login.connect_timeout = static_cast<int>(seconds);
     } else {
-      refuse_login("its options can be socket, ssl-mode, ssl-ca, ssl-cert, ssl-key and connect-timeout");
+      refuse_login(
+          "its options can be password, socket, ssl-mode, ssl-ca, ssl-cert, ssl-key and connect-timeout");
     }
   }
   return mode;
@@ -114,7 +117,8 @@ Login read_login(std::string_view rest, const Path& folder) {
   const std::string_view database = split_off(rest, '/');
   if (const size_t at = rest.rfind('@'); at != std::string_view::npos) {
     std::string_view user = rest.substr(0, at);
-    login.password = decoded_part(split_off(user, ':'));
+    const std::string password = decoded_part(split_off(user, ':'));
+    if (login.password.empty()) login.password = password;
     login.user = decoded_part(user);
     rest.remove_prefix(at + 1);
   }

@@ -8,6 +8,7 @@
 
 #include "base/checksum.hpp"
 #include "base/text.hpp"
+#include "ddlgen/mysql.hpp"
 #include "ddlgen/spelling.hpp"
 #include "ddlgen/widening.hpp"
 
@@ -62,6 +63,7 @@ std::vector<StageColumn> wanted_columns(const Table& table, const Dialect& diale
     if (column.excluded) continue;
     Type type = column.type;
     if (table.engine != dialect.name) type.native.clear();
+    if (mysql::is_dialect(dialect)) type = mysql::stage_type(type);
     std::optional<Backfill> backfill;
     if (column.backfill && last_change != nullptr) {
       backfill = {column.backfill_form == Form::Null ? form_of(type.kind) : column.backfill_form,
@@ -191,6 +193,7 @@ Layout lay_out(const Table& table, const Dialect& dialect, const Layout* previou
   merge(layout.columns,
         wanted_columns(table, dialect, layout.one_image, previous != nullptr ? &last_change : nullptr),
         previous != nullptr && previous->table == table.id, dialect);
+  if (mysql::is_dialect(dialect)) mysql::fit_row(layout.columns, dialect);
   name_columns(layout.columns, dialect);
   return layout;
 }

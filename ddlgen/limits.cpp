@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "ddlgen/mysql.hpp"
 
 namespace adit {
 namespace {
@@ -27,6 +28,24 @@ size_t row_bytes(const Layout& layout, const StageRules& rules, size_t variable_
   return bytes;
 }
 
+/// Of a row with a value in every column.
+struct RowBytes {
+  size_t least;
+  size_t most;
+  size_t limit;
+};
+
+RowBytes row_bytes_in(const Layout& layout, const StageRules& rules, const Dialect& dialect) {
+  if (!mysql::is_dialect(dialect)) {
+    return {row_bytes(layout, rules, shortest_value), row_bytes(layout, rules, longest_inline_value),
+            dialect.max_row_bytes};
+  }
+  const mysql::RowSize size = mysql::row_size(layout.columns, dialect);
+  if (size.declared > mysql::most_declared_bytes)
+    return {size.declared, size.declared, mysql::most_declared_bytes};
+  return {size.least_in_page, size.most_in_page, mysql::most_page_bytes};
+}
+
 }  // namespace
 
 std::string check_limits(const Layout& layout, const StageRules& rules, const Dialect& dialect) {
@@ -41,18 +60,19 @@ std::string check_limits(const Layout& layout, const StageRules& rules, const Di
                             layout.columns.size(), dialect.title, dialect.max_columns),
                 cure);
   }
-  if (dialect.max_row_bytes == 0) return "";
-  if (const size_t least = row_bytes(layout, rules, shortest_value); least > dialect.max_row_bytes) {
+  const RowBytes row = row_bytes_in(layout, rules, dialect);
+  if (row.limit == 0) return "";
+  if (row.least > row.limit) {
     throw Error(Fault::Limit,
                 fmt::format("a full stage row for {} would take {} bytes or more, and {} allows {}", table,
-                            least, dialect.title, dialect.max_row_bytes),
+                            row.least, dialect.title, row.limit),
                 cure);
   }
-  if (row_bytes(layout, rules, longest_inline_value) <= dialect.max_row_bytes) return "";
+  if (row.most <= row.limit) return "";
   return fmt::format(
       "a stage row for {} with long values in most columns could pass {}'s limit of {} bytes, which would "
       "stop apply",
-      table, dialect.title, dialect.max_row_bytes);
+      table, dialect.title, row.limit);
 }
 
 }  // namespace adit

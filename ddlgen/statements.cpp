@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "change/table_json.hpp"
 
 namespace adit {
 namespace {
@@ -19,6 +20,19 @@ const std::string& widening_of(const Type& from, const Type& to, const Dialect& 
   if (dialect.widen_to_text.empty()) return dialect.widen;
   if (from.kind == Kind::Decimal && to.kind == Kind::Any) return dialect.widen_number_to_any;
   return dialect.type_name(to) == dialect.type_name({Kind::Text}) ? dialect.widen_to_text : dialect.widen;
+}
+
+/// Where the engine's own conversion to text would spell values differently from later ones, the dialect has
+/// the statement `text of KIND`, and `respell` to use it.
+void add_widening(std::vector<std::string>& statements, const Type& from, const Type& to,
+                  const Dialect& dialect, Blanks blanks) {
+  const std::string conversion = std::string("text of ") + kind_name(from.kind);
+  if (form_of(to.kind) != Form::Text || !dialect.statements.contains(conversion))
+    return statements.push_back(fill_in(widening_of(from, to, dialect), blanks));
+  blanks["text"] = dialect.statement(conversion, blanks);
+  std::istringstream patterns(dialect.statements.at("respell"));
+  for (std::string pattern; std::getline(patterns, pattern, ';');)
+    statements.push_back(fill_in(pattern, blanks));
 }
 
 /// Each name also as a literal, for engines whose DDL is a procedure. A new name goes there without quotes.
@@ -178,10 +192,8 @@ std::vector<std::string> alter_statements(const Layout& before, const Layout& af
       statements.push_back(
           dialect.statement("add_column", {{"table", table}, {"declaration", declaration(column, dialect)}}));
     } else if (index < before.columns.size() && type != dialect.type_name(before.columns[index].type)) {
-      const std::string& widen = widening_of(before.columns[index].type, column.type, dialect);
-      statements.push_back(fmt::format(fmt::runtime(widen), fmt::arg("table", table),
-                                       fmt::arg("column", dialect.sql_name(column.name)),
-                                       fmt::arg("type", type)));
+      add_widening(statements, before.columns[index].type, column.type, dialect,
+                   {{"table", table}, {"column", dialect.sql_name(column.name)}, {"type", type}});
     }
   }
   return statements;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "ddlgen/mysql.hpp"
 
 namespace adit {
 namespace {
@@ -41,6 +42,42 @@ Cell in_storage_class(const Cell& cell, std::string& scratch) {
   }
 }
 
+Cell in_column_form(const Cell& cell, Form form, std::string& scratch) {
+  if (cell.form == form || form == Form::Text) return stored_as_text(cell, scratch);
+  std::string widened;
+  append_parsed(widened, form, stored_as_text(cell, scratch).bytes);
+  return stored_as_text({form, widened}, scratch);
+}
+
+Cell in_mysql_column(const Cell& cell, const Type& type, std::string& scratch) {
+  const Form form = form_of(type.kind);
+  if (form == Form::Bytes) return cell;
+  if (form == Form::Boolean) return {Form::Text, cell.integer() != 0 ? "1" : "0"};
+  if (form == Form::Float32 || form == Form::Float64) {
+    const bool is_float = cell.form == Form::Float32 || cell.form == Form::Float64;
+    const double value = is_float ? as_double(cell) : static_cast<double>(cell.integer());
+    return stored_as_number(Form::Float64, std::bit_cast<int64_t>(value), scratch);
+  }
+  Cell text = in_column_form(cell, form, scratch);
+  // A datetime has no zone.
+  if ((form == Form::TimestampTz || !type.native.empty()) && text.bytes.ends_with("+00"))
+    text.bytes.remove_suffix(3);
+  return text;
+}
+
+/// It has the column's type, so that a CASE which chooses between the two has too.
+std::string mysql_literal(const Cell& stored, const std::string& text, const Type& type,
+                          const Dialect& dialect) {
+  const std::string name = dialect.type_name(type);
+  if (stored.form == Form::Float64 && std::isfinite(stored.float64()))
+    return text.find('e') == std::string::npos ? text + "e0" : text;
+  if (name.find("int") != std::string::npos && text.find_first_not_of("-0123456789") == std::string::npos)
+    return text;
+  std::string literal = text_literal(text, dialect);
+  return name == "longtext" || name.starts_with("varchar") ? literal
+                                                           : fmt::format("CAST({} AS {})", literal, name);
+}
+
 }  // namespace
 
 double as_double(const Cell& cell) {
@@ -55,11 +92,16 @@ double as_double(const Cell& cell) {
 Cell as_stored(const Cell& cell, const Type& type, const Dialect& dialect, std::string& scratch) {
   if (!cell.has_value()) return {};
   if (dialect.has_storage_classes) return in_storage_class(cell, scratch);
-  const Form form = form_of(type.kind);
-  if (cell.form == form || form == Form::Text) return stored_as_text(cell, scratch);
-  std::string widened;
-  append_parsed(widened, form, stored_as_text(cell, scratch).bytes);
-  return stored_as_text({form, widened}, scratch);
+  if (mysql::is_dialect(dialect)) return in_mysql_column(cell, type, scratch);
+  return in_column_form(cell, form_of(type.kind), scratch);
+}
+
+std::string text_literal(const std::string& text, const Dialect& dialect) {
+  // What a backslash means to MySQL depends on sql_mode.
+  if (!mysql::is_dialect(dialect) || text.find('\\') == std::string::npos) return enquote(text, '\'');
+  std::string hex;
+  append_text(hex, {Form::Bytes, text});
+  return fmt::format("_utf8mb4 X'{}'", hex.substr(2));
 }
 
 std::string sql_literal(const Cell& cell, const Type& type, const Dialect& dialect) {
@@ -67,6 +109,8 @@ std::string sql_literal(const Cell& cell, const Type& type, const Dialect& diale
   const Cell stored = as_stored(cell, type, dialect, scratch);
   std::string text;
   append_text(text, stored);
+  if (mysql::is_dialect(dialect) && stored.has_value() && stored.form != Form::Bytes)
+    return mysql_literal(stored, text, type, dialect);
   switch (stored.form) {
     case Form::Null: return "NULL";
     case Form::Int64: return text;

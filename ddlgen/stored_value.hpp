@@ -11,11 +11,14 @@ namespace adit {
 /// 0.10000000149011612. Either converts back exactly.
 double as_double(const Cell& cell);
 
-/// The cell that reading it back gives: its storage class if the target has those, otherwise its text.
-/// The result may view `scratch`.
+/// The cell that reading it back gives: its storage class if the target has those, otherwise its text;
+/// MySQL's doubles and blobs stay what they are. The result may view `scratch`.
 Cell as_stored(const Cell& cell, const Type& type, const Dialect& dialect, std::string& scratch);
 
-/// The same as a literal in SQL.
+/// Text as a literal that means the same whatever the session's settings.
+std::string text_literal(const std::string& text, const Dialect& dialect);
+
+/// What `as_stored` gives, as a literal in SQL.
 std::string sql_literal(const Cell& cell, const Type& type, const Dialect& dialect);
 
 }  // namespace adit
