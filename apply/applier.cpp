@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/rehearsal.hpp"
 #include "base/failpoint.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -51,6 +52,11 @@ Applier::Applier(const Settings& settings, const std::string& name, Target& targ
       skips_(work_, target, registry_.pipeline, ledger_.applied_scn()),
       history_(History::of(work_, target, settings, name, registry_.pipeline)) {
   if (link_ != nullptr) link_->begin_pass(has_mirrors());
+  work_.before_ddl = [this](ChangeKey last_change) {
+    if (last_change.second > 0 && reader_.in_transaction()) throw RehearsalNeeded{last_change.first};
+    commit();
+    work_.begin();
+  };
   Conflicts conflicts(target, registry_.pipeline);
   for (const Conflict& conflict : conflicts.all(ledger_.applied_scn())) {
     if (conflict.resolution == "DISCARD") discarded_.insert(conflict.change);
@@ -169,7 +175,7 @@ void Applier::commit() {
     tally_.settle(ledger_.applied_scn());
     work_.committed();
   }
-  reader_.acknowledge();
+  if (!reader_.in_transaction()) reader_.acknowledge();
   if (history_) history_->tend();
 }
 

@@ -5,6 +5,7 @@
 
 #include "apply/applier.hpp"
 #include "apply/etl/purge.hpp"
+#include "apply/rehearsal.hpp"
 #include "apply/seat.hpp"
 
 namespace adit {
@@ -27,6 +28,9 @@ std::optional<Halt> apply_until_halt(const Settings& settings, const std::string
     } catch (const Halt& halt) {
       target.roll_back();
       setbacks = {.halt = halt};
+    } catch (const RehearsalNeeded& needed) {
+      target.roll_back();
+      rehearse(settings, name, target, needed.commit_scn);
     } catch (const RefusedRows& refused) {
       target.roll_back();
       if (++refusals > most_refusals) throw;  // No one row is to blame.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/ddl_journal.hpp"
 #include "base/text.hpp"
 #include "change/table_json.hpp"
 #include "ddlgen/statements.hpp"
@@ -21,6 +22,8 @@ std::vector<std::string> missing_own_tables(Target& target) {
     if (path.starts_with("target/") && target.columns_of({"", Path(path).stem()}).empty())
       statements.push_back(own_table_statement(sql, target.dialect()));
   }
+  if (ddl_commits(target.dialect()) && target.columns_of({"", "adit_pending"}).empty())
+    statements.push_back(DdlJournal::table_statement(target.dialect()));
   return statements;
 }
 

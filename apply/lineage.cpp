@@ -45,15 +45,19 @@ Lineage::Lineage(Target& target, std::string pipeline) : target_(target), pipeli
   }
 }
 
-void Lineage::follow(const Layout& before, const Layout& after, const Moment& now) {
+void Lineage::note_flaws(const Layout& before, const Layout& after, const Moment& now) {
   const TableName& name = after.prepared_as;
-  if (before == after) return;
   if (before.table != after.table)
     add(name, Flaw::Unseen, now.next_scn, "it was prepared again, and not captured meanwhile");
   if (const std::string column = split_column(after, before.columns.size()); !column.empty())
     add(name, Flaw::Partial, now.next_scn,
         fmt::format("the new type of {} needed new stage columns", column));
+}
 
+void Lineage::follow(const Layout& before, const Layout& after, const Moment& now) {
+  const TableName& name = after.prepared_as;
+  if (before == after) return;
+  note_flaws(before, after, now);
   const RowShape was(before, target_.dialect());
   const RowShape is(after, target_.dialect());
   if (is == was) return;
@@ -66,12 +70,10 @@ void Lineage::follow(const Layout& before, const Layout& after, const Moment& no
 void Lineage::begin(const Layout& layout, const Table& table, const Moment& now, bool has_past) {
   const TableName& name = layout.prepared_as;
   const bool again = knows(name);
-  add_revision(layout, has_past ? 0 : now.next_scn);
+  const std::string revision = add_revision(layout, has_past ? 0 : now.next_scn);
   if (again) {
-    target_.execute(fmt::format("DELETE FROM adit_revisions WHERE {} AND revision < (SELECT max(revision) "
-                                "FROM adit_revisions WHERE pipeline = :4)",
-                                of_table),
-                    {pipeline_, name.schema, name.table, pipeline_});
+    target_.execute(fmt::format("DELETE FROM adit_revisions WHERE {} AND revision < {}", of_table, revision),
+                    key_of(name));
     add(name, Flaw::Unseen, 0, "its stage table was dropped and made again");
   }
   if (table.state.needs_reload) add(name, Flaw::Unseen, now.last_change.first, "see adit_ddl");
@@ -80,18 +82,19 @@ void Lineage::begin(const Layout& layout, const Table& table, const Moment& now,
     add(name, Flaw::Partial, 0, "it is not on record when its columns changed");
 }
 
-void Lineage::add_revision(const Layout& layout, Scn first_scn) {
+std::string Lineage::add_revision(const Layout& layout, Scn first_scn) {
   const TableName& name = layout.prepared_as;
   first_scns_[name] = first_scn;
   target_.lock_schema();
   const Target::Rows last =
       target_.query("SELECT max(revision) FROM adit_revisions WHERE pipeline = :1", 1, {pipeline_});
+  std::string revision = std::to_string(to_integer(last.at(0).at(0)).value_or(0) + 1);
   target_.execute(
       "INSERT INTO adit_revisions (pipeline, source_schema, source_table, revision, state, first_scn, "
       "layout) "
       "VALUES (:1, :2, :3, :4, 'current', :5, :6)",
-      {pipeline_, name.schema, name.table, std::to_string(to_integer(last.at(0).at(0)).value_or(0) + 1),
-       std::to_string(first_scn), encode_layout(layout)});
+      {pipeline_, name.schema, name.table, revision, std::to_string(first_scn), encode_layout(layout)});
+  return revision;
 }
 
 void Lineage::add(const TableName& table, Flaw flaw, Scn scn, const std::string& description) {

@@ -36,6 +36,8 @@ class Lineage {
   /// For a stage table that is new, or that `has_past` without a record of it.
   void begin(const Layout& layout, const Table& table, const Moment& now, bool has_past);
   void follow(const Layout& before, const Layout& after, const Moment& now);
+  /// The part of `follow` that depends on where the truncations are.
+  void note_flaws(const Layout& before, const Layout& after, const Moment& now);
 
   bool has(const TableName& table, Flaw flaw) const { return open_.contains({table, flaw}); }
   bool has_any(const TableName& table) const { return has(table, Flaw::Unseen) || has(table, Flaw::Partial); }
@@ -46,7 +48,8 @@ class Lineage {
   void first_loaded(const TableName& table, Scn scn);
 
  private:
-  void add_revision(const Layout& layout, Scn first_scn);
+  /// Returns its number.
+  std::string add_revision(const Layout& layout, Scn first_scn);
   std::vector<std::string> key_of(const TableName& table) const {
     return {pipeline_, table.schema, table.table};
   }

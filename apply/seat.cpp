@@ -60,6 +60,9 @@ std::string Seat::name_of_target() const {
   std::vector<std::string> facts = {Path(url_.address).stem(), host_name()};
   if (url_.engine == "sqlite") {
     facts[1] += std::filesystem::canonical(url_.address).string();
+  } else if (url_.engine == "mysql") {
+    // The server has no identity that outlasts a failover.
+    facts = {target_.default_schema(), target_.default_schema()};
   } else if (url_.engine == "odbc" && url_.dialect != "postgresql") {
     facts = {url_.dialect, url_.shown};
   } else {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apply/partitions.hpp"
+#include "base/log.hpp"
 
 namespace adit {
 
@@ -41,23 +42,34 @@ void StageOutput::take_definition() {
     output_at_hand(false);
 }
 
-StageOutput::Output& StageOutput::output_at_hand(bool taking) {
+StageOutput::Output& StageOutput::output_at_hand(bool taking, const std::set<uint32_t>& as_text) {
   const Table& defined = reader_.table();
   if (const auto found = outputs_.find(defined.id); found != outputs_.end()) return found->second;
   Target& target = work_.ready();
-  const Table table = registry_.with_current_rules(defined);
+  Table table = registry_.with_current_rules(defined);
+  for (Column& column : table.columns) {
+    if (as_text.contains(column.id)) column.type = {Kind::Any};
+  }
   // A table that was prepared or made again takes over its predecessor's stage table.
   if (floors_.contains(table.prepared_as)) {
     std::erase_if(outputs_,
                   [&](const auto& output) { return output.second.layout->prepared_as == table.prepared_as; });
   }
-  const Layout& layout = tables_.provide(table, now(taking));
+  const Layout& layout = tables_.provide(table, now(taking), work_.before_ddl);
   if (!floors_.contains(table.prepared_as)) floors_[table.prepared_as] = tables_.last_commit_in(layout);
   const Scn floor = floors_.at(table.prepared_as);
   Output output{defined, &layout, {table, layout}, {target.inserter(layout), {table.id}}, floor};
   for (size_t place = 0; place < table.columns.size() && table.engine == "sqlite"; ++place) {
     if (table.columns[place].key && !layout.key_had_null && !layout.key_is_excluded)
       output.nullable_key.push_back(place);
+  }
+  output.until = tables_.serves_until(table.prepared_as);
+  size_t cell = 0;
+  for (const StageColumn& column : layout.columns) {
+    if (!column.live || !target.dialect().statements.contains("respell")) continue;
+    if (Lacks lacks(column.type, target.dialect()); column.source_id != 0 && !lacks.all().empty())
+      output.doubts.push_back({cell, column.source_id, std::move(lacks)});
+    ++cell;
   }
   return outputs_.emplace(table.id, std::move(output)).first->second;
 }
@@ -71,10 +83,36 @@ void StageOutput::pass_change() {
   note_flaw(Flaw::Unseen, "a change was discarded");
 }
 
+std::pair<StageOutput::Output&, std::span<const Cell>> StageOutput::fitted_output(ChangeKey key) {
+  Output* output = &output_at_hand(true);
+  const auto build = [&] { return output->row.build(reader_.transaction(), reader_.change(), key.second); };
+  const auto renew = [&](const std::set<uint32_t>& as_text) {
+    work_.outbox().flush();
+    outputs_.erase(reader_.table().id);
+    output = &output_at_hand(true, as_text);
+  };
+  if (key > output->until) renew({});
+  const std::span<const Cell> row = build();
+  if (row.empty() || output->doubts.empty()) return {*output, row};
+  std::set<uint32_t> unfit;
+  for (const Doubt& doubt : output->doubts) {
+    const std::string_view what = doubt.lacks.in(row[doubt.cell]);
+    if (what.empty() || !unfit.insert(doubt.source_id).second) continue;
+    log::info(fmt::format("{}.{} has {}, so its stage columns must be text", reader_.table().name.text(),
+                          reader_.table().column(doubt.source_id)->name, what));
+  }
+  if (unfit.empty()) return {*output, row};
+  renew(unfit);
+  return {*output, build()};
+}
+
+void StageOutput::rehearse_change() {
+  fitted_output({reader_.transaction().commit_scn, reader_.sequence()});
+}
+
 void StageOutput::take_change() {
-  Output& output = output_at_hand(true);
   const ChangeKey key{reader_.transaction().commit_scn, reader_.sequence()};
-  const std::span<const Cell> row = output.row.build(reader_.transaction(), reader_.change(), key.second);
+  const auto [output, row] = fitted_output(key);
   note_lineage(output, key);
   if (row.empty()) return;
   if (key.first <= output.floor) throw_out_of_order(output);

@@ -5,6 +5,7 @@
 #include "apply/stage_tables.hpp"
 #include "apply/target_work.hpp"
 #include "config/registry.hpp"
+#include "ddlgen/lacks.hpp"
 #include "ddlgen/stage_row.hpp"
 #include "trail/reader.hpp"
 
@@ -24,6 +25,8 @@ class StageOutput {
   void take_definition();
   void take_event();
   void take_change();
+  /// Only makes the stage table fit for the change.
+  void rehearse_change();
   /// For a change that a person has set aside.
   void pass_change();
   /// Its rules have changed. The outbox must be empty.
@@ -31,6 +34,13 @@ class StageOutput {
 
  private:
   using Flaw = Lineage::Flaw;
+
+  /// A stage column that must become text if it meets a value which its type cannot hold.
+  struct Doubt {
+    size_t cell;
+    uint32_t source_id;
+    Lacks lacks;
+  };
 
   struct Output {
     Table defined;
@@ -43,11 +53,16 @@ class StageOutput {
     Scn provided_until = 0;
     /// Where the source has the columns of a key that may be NULL.
     std::vector<size_t> nullable_key;
+    /// The last change that the layout serves.
+    ChangeKey until;
+    std::vector<Doubt> doubts;
   };
 
   /// Just before the change that is being taken, if one is.
   Moment now(bool taking) const;
-  Output& output_at_hand(bool taking);
+  Output& output_at_hand(bool taking, const std::set<uint32_t>& as_text = {});
+  /// For the change at hand, with its stage row.
+  std::pair<Output&, std::span<const Cell>> fitted_output(ChangeKey key);
   Lineage& lineage_to_write();
   void note_flaw(Flaw flaw, const std::string& description);
   void note_lineage(Output& output, ChangeKey key);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "apply/ledger.hpp"
 #include "base/log.hpp"
@@ -14,9 +15,12 @@
 namespace adit {
 
 StageTables::StageTables(Target& target, std::string pipeline)
-    : target_(target), pipeline_(std::move(pipeline)), lineage_(target, pipeline_) {
+    : target_(target),
+      pipeline_(std::move(pipeline)),
+      lineage_(target, pipeline_),
+      journal_(target, pipeline_) {
   for (const auto& row : target.query("SELECT layout FROM adit_tables WHERE pipeline = :1", 1, {pipeline_})) {
-    const Layout layout = decode_layout(row[0]);
+    const Layout layout = history_.decode(row[0]);
     taken_.insert(layout.name);
     layouts_[layout.prepared_as] = layout;
   }
@@ -28,8 +32,40 @@ const Layout* StageTables::existing(const TableName& prepared_as) {
                                                                                     : nullptr;
 }
 
-const Layout& StageTables::provide(const Table& table, std::optional<Moment> now) {
+const Layout& StageTables::provide(const Table& table, std::optional<Moment> now,
+                                   const std::function<void(ChangeKey)>& before_ddl) {
   if (!now) now = Moment::after(Ledger::position_in(target_, pipeline_));
+  if (!ddl_commits(target_.dialect())) return reshape(table, *now, {});
+  const auto make_way = [&] {
+    if (before_ddl) before_ddl(now->last_change);
+  };
+  if (journal_.has(table.prepared_as.text())) {
+    make_way();
+    journal_.finish(table.prepared_as.text());
+  }
+  const auto former = stand_ins_.extract(table.prepared_as);
+  const Layout* layout = existing(table.prepared_as);
+  if (layout == nullptr) history_.forget(table.prepared_as);
+  if (auto stand_in = layout == nullptr
+                          ? std::nullopt
+                          : history_.stand_in(table, now->last_change, *layout, target_.dialect())) {
+    layout = &(stand_ins_[table.prepared_as] = std::move(*stand_in)).layout;
+  } else {
+    layout = &reshape(table, *now, make_way);
+  }
+  // A truncation among the older rows has ended the flaws that were noted ahead of it.
+  if (former) lineage_.note_flaws(former.mapped().layout, *layout, *now);
+  return *layout;
+}
+
+ChangeKey StageTables::serves_until(const TableName& prepared_as) const {
+  const auto found = stand_ins_.find(prepared_as);
+  return found == stand_ins_.end() ? ChangeKey(std::numeric_limits<Scn>::max(), 0) : found->second.until;
+}
+
+/// `before_ddl` is set only where DDL commits by itself.
+const Layout& StageTables::reshape(const Table& table, const Moment& now,
+                                   const std::function<void()>& before_ddl) {
   const Layout* before = nullptr;
   std::map<std::string, std::string> present;
   if (const auto known = layouts_.find(table.prepared_as); known != layouts_.end()) {
@@ -55,19 +91,23 @@ const Layout& StageTables::provide(const Table& table, std::optional<Moment> now
   // A name that RENAME TO spells out never gets a suffix.
   const std::set<TableName> none;
   const Layout after =
-      lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : none, now->last_change);
+      lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : none, now.last_change);
   taken_.insert(after.name);
   if (before == nullptr || *before != after) {
     check_limits(after, table.rules, target_.dialect());
+    if (before_ddl && (before == nullptr || !statements_between(*before, after).empty())) before_ddl();
+    if (before_ddl && before != nullptr)
+      history_.retire(*before, now.last_change, Ledger::position_in(target_, pipeline_));
     target_.lock_schema();
     before == nullptr ? create_or_adopt(after) : alter(*before, after);
     save(after, table);
-    present = target_.columns_of(after.name);
+    present.clear();
   }
-  require_columns(after, present, false);
   const bool on_record = before != nullptr && lineage_.knows(table.prepared_as);
-  on_record ? lineage_.follow(*before, after, *now)
-            : lineage_.begin(after, table, *now, before != nullptr || last_commit_in(after) > 0);
+  on_record ? lineage_.follow(*before, after, now)
+            : lineage_.begin(after, table, now, before != nullptr || last_commit_in(after) > 0);
+  if (journal_.has(table.prepared_as.text())) journal_.finish(table.prepared_as.text());
+  require_columns(after, present.empty() ? target_.columns_of(after.name) : present, false);
   return layouts_[table.prepared_as] = after;
 }
 
@@ -114,10 +154,19 @@ void StageTables::create_or_adopt(const Layout& layout) {
   require_columns(layout, target_.columns_of(layout.name), true);
 }
 
-void StageTables::alter(const Layout& before, const Layout& after) {
+std::vector<std::string> StageTables::statements_between(const Layout& before, const Layout& after) {
   std::vector<std::string> statements;
+  if (key_of(before.name) != key_of(after.name))
+    statements = rename_statements(before, after, target_.dialect(), target_.default_schema());
   std::set<std::string> present;
   for (const auto& column : target_.columns_of(before.name)) present.insert(column.first);
+  for (std::string& statement : alter_statements(before, after, target_.dialect(), present))
+    statements.push_back(std::move(statement));
+  return statements;
+}
+
+void StageTables::alter(const Layout& before, const Layout& after) {
+  const std::vector<std::string> statements = statements_between(before, after);
   if (key_of(before.name) != key_of(after.name)) {
     if (!target_.columns_of(after.name).empty()) {
       throw Error(
@@ -127,13 +176,12 @@ void StageTables::alter(const Layout& before, const Layout& after) {
           "drop one of them, or choose another name with RENAME TO");
     }
     create_schema(after);
-    statements = rename_statements(before, after, target_.dialect(), target_.default_schema());
     forget(before.name);
   }
-  for (std::string& statement : alter_statements(before, after, target_.dialect(), present))
-    statements.push_back(std::move(statement));
+  const bool later = ddl_commits(target_.dialect()) && !statements.empty();
+  if (later) journal_.plan(after.prepared_as.text(), statements, {before.name, after.name});
   for (const std::string& statement : statements) {
-    target_.execute(statement);
+    if (!later) target_.execute(statement);
     log::info(statement);
   }
 }
@@ -175,7 +223,7 @@ void StageTables::save(const Layout& layout, const Table& table) {
   forget(layout.name);
   target_.execute(
       "INSERT INTO adit_tables (pipeline, stage_schema, stage_table, layout) VALUES (:1, :2, :3, :4)",
-      {pipeline_, key[0], key[1], encode_layout(layout)});
+      {pipeline_, key[0], key[1], history_.encode(layout)});
   std::map<uint32_t, std::pair<std::string, std::string>> pairs;
   for (const StageColumn& column : layout.columns) {
     if (!column.live || column.role == StageColumn::Role::Metadata) continue;
@@ -211,6 +259,7 @@ bool StageTables::drop(const TableName& prepared_as) {
   target_.execute(drop_table_statement(found->second, target_.dialect()));
   log::info(fmt::format("Dropped the stage table {}.", target_.dialect().sql_name(found->second.name)));
   forget(found->second.name);
+  journal_.cancel(prepared_as.text());
   taken_.erase(found->second.name);
   layouts_.erase(found);
   return true;

@@ -27,6 +27,10 @@ class TargetWork {
     return target_;
   }
 
+  /// To be called before DDL where that commits by itself. It commits the source transactions that are
+  /// complete, and throws RehearsalNeeded if `last_change`, the last one taken, is of one that is not.
+  std::function<void(ChangeKey last_change)> before_ddl;
+
   void committed() { open_ = false; }
   bool is_open() const { return open_; }
   /// Since the last one began.

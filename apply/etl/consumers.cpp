@@ -15,7 +15,10 @@ Error refusal(Fault fault, const std::string& text) {
 }
 
 void run_phrase(Target& target, const std::string& name, const Target::Reading& reading) {
-  if (const std::string sql = target.dialect().phrase(name); !sql.empty()) target.run(sql, reading);
+  // Some engines choose a transaction's isolation ahead of it.
+  if (name == "begin_reading") run_phrase(target, "isolate_reading");
+  if (const std::string sql = target.dialect().phrase(name, {{"adit", "adit_"}}); !sql.empty())
+    target.run(sql, reading);
 }
 
 Extent Consumers::extent() {

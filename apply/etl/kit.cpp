@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/ddl_journal.hpp"
 #include "base/text.hpp"
 #include "ddlgen/etl/row_shape.hpp"
 #include "ddlgen/stored_value.hpp"
@@ -43,6 +44,10 @@ TableName Kit::kept_name_of(const Stage& stage, Kept kind) const {
 
 KeptTable Kit::kept(const Stage& stage, Kept kind) {
   KeptTable table{kind, stage, kept_name_of(stage, kind)};
+  if (DdlJournal journal(target_, pipeline_); journal.has("kept " + consumer_of(table.name))) {
+    journal.finish("kept " + consumer_of(table.name));
+    target_.commit();
+  }
   const TableName& source = stage.layout.prepared_as;
   std::map<int64_t, Layout> layouts;
   for (const auto& row : target_.query("SELECT revision, layout FROM adit_revisions "
@@ -62,7 +67,7 @@ KeptTable Kit::kept(const Stage& stage, Kept kind) {
     const auto made_from = layouts.find(consumer.empty() ? 0 : to_integer(consumer[0][0]).value_or(0));
     const std::map<std::string, std::string> columns = target_.columns_of(name);
     const std::string shown = stage.dialect->sql_name(name);
-    if (!columns.empty() && made_from != layouts.end()) {
+    if (!columns.empty() && !columns.contains(unfinished_mark) && made_from != layouts.end()) {
       table.made_from = *made_from;
       if (name != table.name) table.former_name = name;
       for (const auto& column : columns) table.present.insert(column.first);
@@ -77,8 +82,10 @@ KeptTable Kit::kept(const Stage& stage, Kept kind) {
     }
   }
   const RowShape shape(stage.layout, *stage.dialect);
+  // Where DDL commits, the revision may have moved on without the rows.
   table.has_steady_key = std::all_of(
-      layouts.lower_bound(table.made_from ? table.made_from->first : 0), layouts.end(),
+      layouts.lower_bound(table.made_from && !ddl_commits(*stage.dialect) ? table.made_from->first : 0),
+      layouts.end(),
       [&](const auto& entry) { return RowShape(entry.second, *stage.dialect).has_same_key(shape); });
   return table;
 }
@@ -130,9 +137,19 @@ void Kit::check(const Step& step) {
 }
 
 void Kit::run(const Script& script, const Target::Reading& reading) {
-  for (const Step& step : script) {
-    check(step);
-    target_.run(step.sql, reading);
+  for (auto step = script.begin(); step != script.end();) {
+    const std::vector<TableName>& tables = step->alters;
+    if (tables.empty()) {
+      check(*step);
+      target_.run((step++)->sql, reading);
+      continue;
+    }
+    std::vector<std::string> statements;
+    for (; step != script.end() && step->alters == tables; ++step) statements.push_back(step->sql);
+    DdlJournal journal(target_, pipeline_);
+    journal.plan("kept " + consumer_of(tables.front()), statements, tables);
+    journal.finish("kept " + consumer_of(tables.front()), reading);
+    target_.commit();
   }
 }
 

@@ -9,6 +9,9 @@
 /// moves in the transaction that changes the table, and holds the purge back.
 namespace adit::etl {
 
+/// Where DDL commits by itself, a kept table has this column while it is being altered.
+constexpr const char* unfinished_mark = "adit_unfinished";
+
 /// A kept table, as its target has it now.
 struct KeptTable {
   Kept kind = Kept::Current;
@@ -32,7 +35,8 @@ std::string consumer_of(const TableName& kept);
 TableName kept_by(const std::string& consumer);
 
 /// One transaction that brings the tables, of which there is at least one, to the same commit: the last that
-/// has been applied, or `until`. A table that is past `until` stays as it is.
+/// has been applied, or `until`. A table that is past `until` stays as it is. Where DDL commits by
+/// itself, the tables are made and altered before that transaction.
 Script keeping_script(const std::vector<KeptTable>& tables, std::optional<Scn> until = std::nullopt);
 
 }  // namespace adit::etl

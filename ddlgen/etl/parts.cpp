@@ -5,18 +5,41 @@
 #include <limits>
 
 #include "base/text.hpp"
+#include "ddlgen/mysql.hpp"
 #include "ddlgen/stored_value.hpp"
 #include "schemas/embedded.hpp"
 
 namespace adit::etl {
 
-std::string_view pattern_named(const std::string& name) {
-  const std::string_view text = embedded_files().at("etl/" + name + ".sql");
+std::string_view Parts::pattern_named(const std::string& name) const {
+  const std::string own = fmt::format("etl/{}.{}.sql", name, dialect.name);
+  const std::string_view text =
+      embedded_files().at(embedded_files().contains(own) ? own : "etl/" + name + ".sql");
   return text.substr(0, text.size() - 1);
 }
 
-std::string text_literal(const std::string& text) {
-  return enquote(text, '\'');
+std::string Parts::text_literal(const std::string& text) const {
+  return adit::text_literal(text, dialect);
+}
+
+std::string Parts::joined(const std::vector<std::string>& terms) const {
+  return dialect.phrases.contains("concat") ? dialect.phrase("concat", {{"terms", join(terms, ", ")}})
+                                            : join(terms, " || ");
+}
+
+std::string Parts::typed_phrase(const std::string& name, const std::string& column, const Type& type) const {
+  const std::string own = name + " " + dialect.type_name(type);
+  return dialect.phrase(dialect.phrases.contains(own) ? own : name, {{"column", column}});
+}
+
+std::string Parts::shown(const std::string& column, const Type& type) const {
+  return typed_phrase("shown", quoted(column), type);
+}
+
+std::string Parts::identity() const {
+  if (shape.key.empty()) return exact(shape.columns);
+  // MySQL sorts long values by their start alone.
+  return mysql::is_dialect(dialect) ? exact(shape.key) : list(shape.key);
 }
 
 Parts::Parts(const Stage& its_stage)
@@ -60,10 +83,10 @@ std::string Parts::checks(const Window& window) const {
           "the columns, key or rules of {} have changed since this SQL was made; print or run it again",
           table())));
   add("f.kind IS NOT NULL",
-      fmt::format(
-          "{} || f.from_scn || ' (' || f.description || {}",
-          text_literal(fmt::format("{} needs a reload since SCN ", table())),
-          text_literal(fmt::format("); run RELOAD TABLE {} and SYNC, and read past that reload", table()))));
+      joined({text_literal(fmt::format("{} needs a reload since SCN ", table())), "f.from_scn", "' ('",
+              "f.description",
+              text_literal(
+                  fmt::format("); run RELOAD TABLE {} and SYNC, and read past that reload", table()))}));
   for (const auto& [condition, message] : window.problems) add(condition, text_literal(message));
   return fill("check", {{"low", window.low},
                         {"high", window.high},
@@ -78,7 +101,7 @@ std::string Parts::checks(const Window& window) const {
 
 std::string Parts::window(const Window& window) const {
   return fill("window", {{"check", checks(window)},
-                         {"fail", dialect.phrase("fail", {{"message", "'Adit: ' || problem"}})}});
+                         {"fail", dialect.phrase("fail", {{"message", joined({"'Adit: '", "problem"})}})}});
 }
 
 std::string Parts::check(const Window& window) const {
@@ -102,7 +125,8 @@ std::string Parts::backfill_literal(const RowColumn& column) const {
 }
 
 std::string Parts::image_value(const RowColumn& column, const std::string& stage_column) const {
-  if (column.source_name.empty()) return "CAST(NULL AS integer)";
+  if (column.source_name.empty())
+    return dialect.phrases.contains("no_integer") ? dialect.phrase("no_integer") : "CAST(NULL AS integer)";
   if (!column.backfill) return quoted(stage_column);
   const auto [scn, sequence] = column.backfill->until;
   const std::string earlier = sequence == std::numeric_limits<int64_t>::max()
@@ -142,9 +166,7 @@ std::string Parts::list(const std::vector<RowColumn>& columns, const std::string
 
 std::string Parts::exact(const std::vector<RowColumn>& columns, const std::string& prefix) const {
   const auto term = [&](const RowColumn& column) {
-    const std::string own = "exact " + dialect.type_name(column.type);
-    return dialect.phrase(dialect.phrases.contains(own) ? own : "exact",
-                          {{"column", prefix + quoted(column.name)}});
+    return typed_phrase("exact", prefix + quoted(column.name), column.type);
   };
   return dialect.phrase("exact_row", {{"terms", list(columns, ", ", term)}});
 }

@@ -31,7 +31,9 @@ class Parts {
   /// Throws if the table's rules leave out something that `what` needs.
   void require_rows(const std::string& what) const;
 
-  /// The pattern schemas/etl/NAME.sql, with the stage table's own blanks and those given.
+  /// schemas/etl/NAME.DIALECT.sql, or failing that NAME.sql.
+  std::string_view pattern_named(const std::string& name) const;
+  /// That pattern with the stage table's own blanks and those given.
   std::string fill(const std::string& pattern_name, const Blanks& blanks = {}) const;
   std::string fill_pattern(std::string_view text, Blanks blanks) const;
 
@@ -51,7 +53,12 @@ class Parts {
                           const std::function<std::string(const RowColumn&)>& spell);
   /// Terms that are equal only for exactly the same values, whether or not the types have an equality.
   std::string exact(const std::vector<RowColumn>& columns, const std::string& prefix = "") const;
+  /// Terms by which to put the rows of one key together.
+  std::string identity() const;
   std::string same(const std::string& a, const std::string& b) const;
+  /// A column's value as text.
+  std::string shown(const std::string& column, const Type& type) const;
+  std::string text_literal(const std::string& text) const;
   std::string backfill_literal(const RowColumn& column) const;
 
   std::string quoted(const std::string& name) const { return dialect.sql_name(name); }
@@ -65,11 +72,11 @@ class Parts {
   const RowShape shape;
 
  private:
+  std::string joined(const std::vector<std::string>& terms) const;
+  /// The phrase `NAME TYPE` if there is one, otherwise `NAME`.
+  std::string typed_phrase(const std::string& name, const std::string& column, const Type& type) const;
   std::string checks(const Window& window) const;
   std::string image_value(const RowColumn& column, const std::string& stage_column) const;
 };
-
-std::string_view pattern_named(const std::string& name);
-std::string text_literal(const std::string& text);
 
 }  // namespace adit::etl

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "ddlgen/etl/kept_table.hpp"
 #include "ddlgen/etl/parts.hpp"
+#include "ddlgen/mysql.hpp"
 
 namespace adit::etl {
 namespace {
@@ -57,12 +58,22 @@ std::string row_test(const Parts& parts, const std::vector<SoughtValue>& row, st
   for (const auto& [column, literals] : row) {
     std::string value = parts.quoted(column.*image);
     if (column.type.kind == Kind::Json || column.type.kind == Kind::Native)
-      value = parts.dialect.phrase("shown", {{"column", value}});
+      value = parts.shown(column.*image, column.type);
     tests.push_back(literals.empty()       ? value + " IS NULL"
                     : literals.size() == 1 ? fmt::format("{} = {}", value, literals[0])
                                            : fmt::format("{} IN ({})", value, join(literals, ", ")));
   }
   return join(tests, " AND ");
+}
+
+/// A row for each column, after one for none. MariaDB and MySQL do not agree on VALUES.
+std::string numbered_names(const Parts& parts) {
+  const bool selects = mysql::is_dialect(parts.dialect);
+  const auto row = [&](const RowColumn& column) {
+    return fmt::format(fmt::runtime(selects ? " UNION ALL SELECT {}, {}" : ", ({}, {})"), column.index,
+                       parts.text_literal(column.source_name));
+  };
+  return (selects ? "SELECT 0, NULL" : "VALUES (0, NULL)") + Parts::list(parts.shape.columns, "", row);
 }
 
 }  // namespace
@@ -106,15 +117,14 @@ Step net_query(const Stage& stage, const std::string& consumer) {
     return fmt::format("{}, {}", parts.quoted(column.old_name), parts.quoted(column.new_name));
   };
   const Window window = window_of(consumer, true);
-  return {
-      parts.fill("net",
-                 {{"window", parts.window(window)},
-                  {"net", parts.net()},
-                  {"identity", parts.shape.key.empty() ? parts.exact(columns) : parts.list(parts.shape.key)},
-                  {"pairs", Parts::list(columns, ",\n    ", pair)},
-                  {"pair_names", Parts::list(columns, ", ", names)},
-                  {"nulls", Parts::list(columns, ", ", [](const RowColumn&) { return "NULL, NULL"; })}}),
-      parts.check(window)};
+  return {parts.fill("net",
+                     {{"window", parts.window(window)},
+                      {"net", parts.net()},
+                      {"identity", parts.identity()},
+                      {"pairs", Parts::list(columns, ",\n    ", pair)},
+                      {"pair_names", Parts::list(columns, ", ", names)},
+                      {"nulls", Parts::list(columns, ", ", [](const RowColumn&) { return "NULL, NULL"; })}}),
+          parts.check(window)};
 }
 
 Step as_of_query(const Stage& stage, Scn scn) {
@@ -157,12 +167,8 @@ Step audit_query(const Stage& stage, const std::vector<SoughtValue>& row) {
   parts.require_rows("ETL AUDIT");
   const auto values = [&](std::string RowColumn::*image) {
     return Parts::list(parts.shape.columns, "\n      ", [&](const RowColumn& column) {
-      return fmt::format("WHEN {} THEN {}", column.index,
-                         parts.dialect.phrase("shown", {{"column", parts.quoted(column.*image)}}));
+      return fmt::format("WHEN {} THEN {}", column.index, parts.shown(column.*image, column.type));
     });
-  };
-  const auto place = [](const RowColumn& column) {
-    return fmt::format("({}, {})", column.index, text_literal(column.source_name));
   };
   const auto exact = [&](const char* name) { return parts.exact({{.name = name, .type = {Kind::Any}}}); };
   const Window window{.low = "p.purged_scn", .high = "p.applied_scn"};
@@ -170,7 +176,7 @@ Step audit_query(const Stage& stage, const std::vector<SoughtValue>& row) {
                                {"rows", parts.fill("rows")},
                                {"old_key", row_test(parts, row, &RowColumn::old_name)},
                                {"new_key", row_test(parts, row, &RowColumn::new_name)},
-                               {"names", Parts::list(parts.shape.columns, ", ", place)},
+                               {"names", numbered_names(parts)},
                                {"metadata", audit_metadata(parts)},
                                {"old_values", values(&RowColumn::old_name)},
                                {"new_values", values(&RowColumn::new_name)},

@@ -25,6 +25,9 @@ struct Step {
   std::string sql;
   /// If set, a query that gives `cause; cure` where the statement would refuse to run, and otherwise NULL.
   std::string check;
+  /// Where DDL commits by itself: a series of steps that name the same tables alters those, and must be
+  /// finished once begun. The first name is the one that the table ends up with.
+  std::vector<TableName> alters;
 };
 
 using Script = std::vector<Step>;

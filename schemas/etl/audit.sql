@@ -7,8 +7,8 @@ adit_row AS (
     OR {operation} IN ('L', 'I', 'U') AND {new_key}
     OR {operation} = 'T'
 ),
-adit_names (adit_place, adit_name) AS (VALUES
-    (0, NULL), {names}
+adit_names (adit_place, adit_name) AS (
+  {names}
 ),
 adit_values AS (
   SELECT {metadata}, adit_before, adit_place, adit_name,
