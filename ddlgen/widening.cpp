@@ -34,6 +34,12 @@ std::optional<Type> common_type(const Type& present, const Type& incoming) {
 
 std::optional<Type> widened(const Type& present, const Type& incoming, const Dialect& dialect) {
   if (dialect.type_name(present) == dialect.type_name(incoming)) return incoming;
+  if (dialect.has_storage_classes && present.native.empty() && incoming.native.empty()) {
+    // Another engine's column that is stored as text widens only for more text, such as a zero date.
+    if (present.kind == Kind::Any) return present;
+    if (incoming.kind == Kind::Any && dialect.type_name(present) == dialect.type_name({Kind::Text}))
+      return Type{Kind::Text};
+  }
   if (dialect.widen.empty()) return std::nullopt;
   std::optional<Type> common = common_type(present, incoming);
   const auto unsized = [&](const Type& type) {

@@ -104,7 +104,11 @@ Literal::Literal(const Operand& operand, const Column& column, bool loose) {
       form_ = Form::Bytes;
       bytes_ = operand.text;
       break;
-    case Operand::Sort::Text: fits = read_text(operand.text, column.type); break;
+    case Operand::Sort::Text:
+      // Outside SQLite, a column that has widened holds only text.
+      fits = family == Family::Any && !loose ? read(Form::Text, operand.text)
+                                             : read_text(operand.text, column.type);
+      break;
     default: break;
   }
   if (fits) return;

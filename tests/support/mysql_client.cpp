@@ -21,8 +21,8 @@ Kind kind_of_field(const MYSQL_FIELD& field) {
     case MYSQL_TYPE_SHORT:
     case MYSQL_TYPE_INT24:
     case MYSQL_TYPE_LONG:
-    case MYSQL_TYPE_LONGLONG:
     case MYSQL_TYPE_YEAR: return Kind::integer;
+    case MYSQL_TYPE_LONGLONG: return (field.flags & UNSIGNED_FLAG) != 0 ? Kind::decimal : Kind::integer;
     case MYSQL_TYPE_NEWDECIMAL: return Kind::decimal;
     case MYSQL_TYPE_FLOAT:
     case MYSQL_TYPE_DOUBLE: return Kind::real;

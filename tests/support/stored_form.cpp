@@ -1,6 +1,7 @@
 #include "tests/support/stored_form.hpp"
 
 #include <cstdlib>
+#include <optional>
 
 namespace adit::test {
 
@@ -50,10 +51,21 @@ Value sqlite_in_typed_column(const Value& value, Kind column) {
   return value;
 }
 
+// The values for which a column of another engine widens to text. The zero timestamp has no zone.
+std::optional<Value> widening_mysql_value(const Value& value, Store store) {
+  if (value.kind != Kind::text) return std::nullopt;
+  if (value.text == "0000-00-00 00:00:00+00") return Value{Kind::text, "0000-00-00 00:00:00"};
+  const bool as_hex = (store == Store::postgres || store == Store::csv) && !is_clean_text(value.text);
+  return as_hex ? std::optional(Value{Kind::text, spell_blob(value.text)}) : std::nullopt;
+}
+
 }  // namespace
 
 Value StoredForm::expected(const Value& source_value) const {
   if (source_value.kind == Kind::null) return source_value;
+  if (source == Engine::mysql && store != Store::mysql) {
+    if (const std::optional<Value> widening = widening_mysql_value(source_value, store)) return *widening;
+  }
   if (source == Engine::sqlite) {
     return store == Store::sqlite ? source_value : sqlite_in_typed_column(source_value, column);
   }
