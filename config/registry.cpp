@@ -197,8 +197,15 @@ Table Registry::with_current_rules(Table table) const {
   const CapturedTable* entry = find(table.id);
   if (entry == nullptr) return table;
   table.rules = entry->table.rules;
-  for (Column& column : table.columns)
-    column.excluded = column.excluded || entry->table.screening.excludes(column);
+  for (const Exclusion& rule : entry->table.screening.exclusions) {
+    // Where the definition has the rule already, today's name of its column may have been another's.
+    const bool by_id = std::ranges::count(table.screening.exclusions, rule.name, &Exclusion::name) > 0;
+    for (Column& column : table.columns) {
+      column.excluded =
+          column.excluded ||
+          (by_id ? std::ranges::count(rule.columns, column.id, &RuledColumn::id) > 0 : rule.covers(column));
+    }
+  }
   return table;
 }
 
