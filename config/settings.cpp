@@ -16,6 +16,12 @@ using Owner = Setting::Owner;
 
 constexpr Setting settings[] = {
     {"MINE_DATABASE", Type::Database, "", "The source: `sqlite:PATH` or `postgresql://…`."},
+    {"MINE_DICTIONARY", Type::File, "",
+     "Oracle: the file that names its tables and columns; `ORACLE SQL DICTIONARY` prints the script that "
+     "exports it."},
+    {"MINE_ONLINE_LOGS", Type::Folder, "",
+     "Oracle: the folder of its online logs, which mine then follows as they are written; unset, it reads "
+     "only archived logs. This has not been verified against Oracle."},
     {"APPLY_DATABASE", Type::Database, "",
      "The target; unset, nothing is applied. `APPLY2.APPLY_DATABASE` adds a second apply process.", "",
      Owner::EachApply},
@@ -195,7 +201,10 @@ void Settings::set(const std::string& key, const std::string& value) {
   } else if (value.find("${") != std::string::npos) {
     // Checked when it is used.
   } else if (setting.type == Setting::Type::Database) {
-    changed.database(key);
+    // Alone, since a setting that goes with it may depend on the environment.
+    Settings alone(ddc_file_);
+    alone.values_[key] = value;
+    alone.database(key);
   } else if (setting.type == Setting::Type::Size) {
     changed.size(key);
   } else if (setting.type == Setting::Type::Duration) {
@@ -269,6 +278,11 @@ DatabaseUrl Settings::database(const std::string& key) const {
   if (key != "MINE_DATABASE" && !url.can_be_target()) {
     throw Error(Fault::BadUrl, url.shown + " cannot be a target: redo logs are only read",
                 "use sqlite:, postgresql://, mysql:// or odbc:");
+  }
+  if (url.engine == "oracle") {
+    if (has("MINE_DICTIONARY")) url.dictionary = folder("MINE_DICTIONARY");
+    if (has("MINE_ONLINE_LOGS")) url.online_logs = folder("MINE_ONLINE_LOGS");
+    url.data_dir = data_dir();
   }
   if (url.engine == "odbc") {
     const std::string process = key.substr(0, key.find('.') + 1);

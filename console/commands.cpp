@@ -12,7 +12,7 @@ const std::vector<Command>& all_commands() {
           ddl_commands,      publish_commands,  subscribe_commands, process_commands, status_commands,
           progress_commands, health_commands,   conflict_commands,  skip_commands,    local_commands,
           mesh_commands,     consumer_commands, etl_commands,       compare_commands, certificate_commands,
-          trail_commands,    mapping_commands,  web_commands,       help_commands}) {
+          trail_commands,    redo_commands,     mapping_commands,   web_commands,     help_commands}) {
       for (Command& command : family()) all.push_back(std::move(command));
     }
     return all;

@@ -66,6 +66,7 @@ std::vector<Command> mesh_commands();
 std::vector<Command> health_commands();
 std::vector<Command> certificate_commands();
 std::vector<Command> trail_commands();
+std::vector<Command> redo_commands();
 std::vector<Command> mapping_commands();
 std::vector<Command> web_commands();
 std::vector<Command> wizard_commands();

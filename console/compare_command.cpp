@@ -79,6 +79,7 @@ class Compare {
         throw Error(Fault::Process, apply + " is disabled",
                     "run ENABLE " + apply + ", or name another with ON");
     }
+    open_source(settings_.source())->require_snapshots();
     prepare_for_mine(session_);
     lock_ = FileLock::try_for(Sample::lock_file(settings_.data_dir()));
     if (!lock_) throw Error(Fault::Busy, "another COMPARE of this pipeline is running", "wait for it to end");

@@ -17,6 +17,13 @@ bool takes_word(const std::string& keyword) {
   return keyword == "INSERT" || keyword == "UPDATE" || keyword == "DELETE" || keyword == "TRUNCATE";
 }
 
+int64_t parse_as_of(Words& words) {
+  words.accept("SCN");
+  const int64_t scn = to_integer(words.value("an SCN")).value_or(-1);
+  if (scn < 0) throw words.mistake("an SCN is a whole number");
+  return scn;
+}
+
 /// True if there was one.
 bool parse_option(Words& words, Selection& selection, bool& offline) {
   if (words.accept("OFFLINE")) {
@@ -25,6 +32,9 @@ bool parse_option(Words& words, Selection& selection, bool& offline) {
     selection.load = true;
   } else if (words.accept("NODDL")) {
     selection.no_ddl = true;
+  } else if (words.accept("AS")) {
+    words.choose({"OF"});
+    selection.as_of = parse_as_of(words);
   } else if (words.accept("RENAME")) {
     words.choose({"TO"});
     const std::vector<Name> parts = words.names("the stage table's schema or name");
@@ -73,7 +83,7 @@ Selection parse_prepare(Words& words, bool& offline) {
   selection.subject = words.subject(false);
   while (parse_option(words, selection, offline)) {
   }
-  if (!words.done()) words.choose({"RENAME", "LOAD", "NODDL", "OFFLINE"});
+  if (!words.done()) words.choose({"RENAME", "LOAD", "NODDL", "AS", "OFFLINE"});
   if (selection.subject.is_schema() && !selection.rename.table.empty())
     throw words.mistake("a schema can only be renamed to a schema");
   return selection;
@@ -153,7 +163,8 @@ std::string text_of(const Directive& directive) {
   return fmt::format("{} {}{}{}{}", selection->prepare ? "PREPARE" : "UNPREPARE",
                      subject_text(selection->subject),
                      selection->rename.schema.empty() ? "" : " RENAME TO " + typed(selection->rename),
-                     selection->load ? " LOAD" : "", selection->no_ddl ? " NODDL" : "");
+                     selection->load ? " LOAD" : "", selection->no_ddl ? " NODDL" : "") +
+         (selection->as_of ? fmt::format(" AS OF {}", *selection->as_of) : "");
 }
 
 }  // namespace adit

@@ -12,6 +12,7 @@
 #include "console/far_side.hpp"
 #include "console/message_status.hpp"
 #include "console/process.hpp"
+#include "mine/oracle/position.hpp"
 #include "trail/backlog.hpp"
 #include "trail/load.hpp"
 #include "trail/recovery.hpp"
@@ -193,6 +194,9 @@ std::vector<TableProgress> table_progress(const Settings& settings, const Regist
 std::string trouble_of(const CapturedTable& entry, const trail::Tail& tail) {
   const auto defined = tail.tables.find(entry.table.id);
   const CaptureState& state = defined != tail.tables.end() ? defined->second.state : entry.table.state;
+  if (defined != tail.tables.end() && defined->second.engine == "oracle") {
+    if (const std::optional<Error> hold = oracle::hold_of(defined->second)) return hold->cause();
+  }
   if (state.load_stream != 0) return "loading";
   if (entry.load_requests > state.loaded) return "waiting for its load";
   if (state.phase == CaptureState::Phase::Stopped) return "stopped by a schema change; needs RELOAD";

@@ -18,6 +18,7 @@
 #include "console/source_view.hpp"
 #include "console/status.hpp"
 #include "console/web/listener.hpp"
+#include "mine/oracle/survey.hpp"
 #include "publish/csv_publisher.hpp"
 #include "trail/load.hpp"
 #include "trail/recovery.hpp"
@@ -220,6 +221,11 @@ class Sync {
 
   bool loads_pending() {
     const Registry registry = registry_file_.load();
+    if (!settings_.is_far() && settings_.source().engine == "oracle" &&
+        oracle::has_arrears(settings_.source(), registry)) {
+      pause_or_give_up(10 * tick);
+      return true;
+    }
     const auto asks = [](const CapturedTable& entry) { return entry.active() && entry.load_requests > 0; };
     if (std::ranges::none_of(registry.tables, asks)) return false;
     const trail::Tail tail = trail::find_tail(folder_);

@@ -49,6 +49,8 @@ void prepare(Session& session, Selection selection) {
     log::info(fmt::format("{} {}; changes flow from SCN {}{}.", entry.table.prepared_as.text(),
                           before != nullptr ? "was already prepared" : "is prepared", entry.from,
                           loads ? ", and mine will load its rows" : ""));
+    if (before != nullptr && selection.as_of.value_or(entry.from) != entry.from)
+      log::warn("AS OF does not move a table that is prepared; UNPREPARE it first");
     tables.push_back({{"schema", entry.table.prepared_as.schema},
                       {"table", entry.table.prepared_as.table},
                       {"from_scn", entry.from},
@@ -215,12 +217,13 @@ void audit(Session& session, AuditRule rule) {
 
 std::vector<Command> table_commands() {
   return {
-      {"PREPARE", "[OFFLINE] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL]",
+      {"PREPARE", "[OFFLINE] [AS OF scn] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL]",
        "Starts capturing a table, or every table of a schema. It makes the source ready at once, says "
        "what it changed there, and reports the SCN "
        "from which changes flow. A prepared schema also takes in tables made later.\n\n"
        "- `RENAME TO` gives the stage table another schema, or schema and name.\n"
        "- `LOAD` first brings the rows that exist, as `L` rows.\n"
+       "- `AS OF` captures an Oracle table's commits from that SCN on; 0 means the first log.\n"
        "- `NODDL` stops the table when its columns or name change, instead of following.\n"
        "- `OFFLINE` only saves the line; mine's next start does the rest.",
        [](Words& words) -> Action {

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "ddlgen/mysql.hpp"
 #include "ddlgen/spelling.hpp"
+#include "ddlgen/stage_row.hpp"
 #include "ddlgen/widening.hpp"
 
 namespace adit {
@@ -42,8 +43,8 @@ TableName wanted_name(const Table& table, const Dialect& dialect) {
   return name;
 }
 
-Type metadata_type(const MetadataColumn& metadata, const Dialect& dialect) {
-  if (metadata.form == Form::Int64) return {Kind::Int64};
+Type metadata_type(const MetadataColumn& metadata, const Table& table, const Dialect& dialect) {
+  if (metadata_form(metadata, table) == Form::Int64) return {Kind::Int64};
   if (metadata.form == Form::TimestampTz) return {Kind::TimestampTz};
   const auto bound = dialect.metadata_lengths.find(std::string(metadata.keyword));
   return {Kind::Text, bound == dialect.metadata_lengths.end() ? 0 : bound->second};
@@ -57,7 +58,7 @@ std::vector<StageColumn> wanted_columns(const Table& table, const Dialect& diale
     const std::string name = table.rules.name_of(metadata, table.values_can_lack);
     if (name.empty()) continue;
     columns.push_back({Role::Metadata, 0, std::string(metadata.keyword), lower(name), "",
-                       metadata_type(metadata, dialect)});
+                       metadata_type(metadata, table, dialect)});
   }
   for (const Column& column : table.columns) {
     if (column.excluded) continue;

@@ -44,6 +44,7 @@ StageRow::StageRow(const Table& table, const Layout& layout)
       const auto* metadata =
           std::ranges::find(metadata_columns, column.source_name, &MetadataColumn::keyword);
       metadata_routes_.emplace_back(cells_.size(), metadata->metadata);
+      forms_[static_cast<size_t>(metadata->metadata)] = metadata_form(*metadata, table);
     } else {
       (column.role == StageColumn::Role::Old ? old_routes_ : new_routes_)
           .push_back({cells_.size(), places.at(column.source_id)});
@@ -93,7 +94,7 @@ Cell StageRow::describe(Metadata metadata, const Transaction& transaction, const
     default: break;
   }
   if (transaction.author.empty() || transaction.author[audit_place(metadata)].empty()) return {};
-  return {metadata_columns[static_cast<size_t>(metadata)].form, transaction.author[audit_place(metadata)]};
+  return {forms_[static_cast<size_t>(metadata)], transaction.author[audit_place(metadata)]};
 }
 
 Cell StageRow::changed_columns(const Change& change) {

@@ -13,6 +13,11 @@ namespace adit {
 /// Whether the rules want a row for that operation.
 bool keeps(const StageRules& rules, Operation operation);
 
+/// SERIAL is when the session began, but from Oracle it is the session's serial number.
+inline Form metadata_form(const MetadataColumn& column, const Table& table) {
+  return column.metadata == Metadata::SessionStart && table.engine == "oracle" ? Form::Int64 : column.form;
+}
+
 /// Turns one table's changes into rows of its stage table, for every target and for CSV files.
 class StageRow {
  public:
@@ -52,6 +57,7 @@ class StageRow {
   bool lacks_values_ = false;
   char operation_ = 0;
   std::array<Scalar, std::tuple_size_v<decltype(metadata_columns)>> scalars_;
+  std::array<Form, std::tuple_size_v<decltype(metadata_columns)>> forms_{};
   std::string changed_;
   std::string missing_;
 };

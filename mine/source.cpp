@@ -1,5 +1,7 @@
 #include "mine/source.hpp"
 
+#include "mine/oracle/source.hpp"
+#include "mine/oracle/survey.hpp"
 #include "mine/postgresql/health.hpp"
 #include "mine/postgresql/source.hpp"
 #include "mine/sqlite/health.hpp"
@@ -16,6 +18,7 @@ struct SourceEngine {
 
 const SourceEngine& engine_of(const DatabaseUrl& url) {
   static const std::map<std::string, SourceEngine> engines = {
+      {"oracle", {oracle::make_source, oracle::check_source, oracle::retained_log}},
       {"postgresql", {postgresql::make_source, postgresql::check_source, postgresql::retained_log}},
       {"sqlite", {sqlite::make_source, sqlite::check_source, sqlite::retained_log}},
   };

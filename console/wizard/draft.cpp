@@ -19,7 +19,7 @@ std::string Draft::text(bool masked) const {
   std::vector<std::string> source;
   std::vector<std::string> outputs;
   for (const auto& [key, value] : settings) {
-    (key == "MINE_DATABASE" || key == "APPLY_FROM" ? source : outputs)
+    (key == "MINE_DATABASE" || key == "MINE_DICTIONARY" || key == "APPLY_FROM" ? source : outputs)
         .push_back(text_of(Assignment{key, masked ? masked_value(key, value) : value}));
   }
   std::vector<std::string> selections;
