@@ -38,6 +38,9 @@ target_link_libraries(adit_bench_probe PRIVATE adit_base)
 add_executable(adit_bench_nats_loop EXCLUDE_FROM_ALL tests/bench/nats_loop.cpp)
 target_link_libraries(adit_bench_nats_loop PRIVATE adit_base)
 
+add_executable(adit_bench_redo EXCLUDE_FROM_ALL tests/bench/redo.cpp tests/support/synthetic_redo.cpp)
+target_link_libraries(adit_bench_redo PRIVATE adit_base)
+
 add_subdirectory(packaging)
 
 if(ADIT_BUILD_TESTS)
