@@ -1,5 +1,7 @@
 #include "mine/source.hpp"
 
+#include "mine/mysql/health.hpp"
+#include "mine/mysql/source.hpp"
 #include "mine/oracle/source.hpp"
 #include "mine/oracle/survey.hpp"
 #include "mine/postgresql/health.hpp"
@@ -18,6 +20,7 @@ struct SourceEngine {
 
 const SourceEngine& engine_of(const DatabaseUrl& url) {
   static const std::map<std::string, SourceEngine> engines = {
+      {"mysql", {mysql::make_source, mysql::check_source, mysql::retained_log}},
       {"oracle", {oracle::make_source, oracle::check_source, oracle::retained_log}},
       {"postgresql", {postgresql::make_source, postgresql::check_source, postgresql::retained_log}},
       {"sqlite", {sqlite::make_source, sqlite::check_source, sqlite::retained_log}},

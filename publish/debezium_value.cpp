@@ -66,7 +66,11 @@ void append_base64_string(std::string& out, std::string_view bytes) {
 
 DebeziumValue::DebeziumValue(const Type& type) : kind_(type.kind) {
   const size_t open = type.native.find('(');
-  coarse_ = type.native.starts_with("time") && open != std::string::npos && type.native[open + 1] <= '3';
+  const bool few_places = open != std::string::npos && type.native[open + 1] <= '3';
+  // MySQL's TIME, whose name ends with its places, is always in microseconds.
+  coarse_ = type.native.starts_with("datetime")
+                ? few_places || open == std::string::npos
+                : type.native.starts_with("time") && few_places && !type.native.ends_with(')');
   // Only boxes are separated by something other than a comma.
   if (kind_ == Kind::Native && type.native.ends_with("[]") && type.native != "box[]")
     element_ = element_kind(type.native);

@@ -9,7 +9,7 @@ import {capitalized, counted, countText, durationText, rateText, sizeText} from 
 /** @typedef {[level: '' | 'good' | 'warning' | 'fault', word: string]} State */
 
 /** @type {Record<string, string>} */
-const engineNames = {postgresql: 'PostgreSQL', sqlite: 'SQLite'};
+const engineNames = {mysql: 'MySQL', postgresql: 'PostgreSQL', sqlite: 'SQLite'};
 const roles = {
   mine: 'Reads the source’s log',
   apply: 'Stage tables',

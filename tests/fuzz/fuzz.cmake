@@ -1,8 +1,8 @@
 # The fuzz targets are always compiled, so that they keep up with the code. The preset `fuzz` links them.
 option(ADIT_FUZZ "Link the libFuzzer programs" OFF)
 
-set(fuzz_targets trail record pgoutput command cyfile_conf)
-set(fuzz_libraries adit_trail adit_trail adit_mine adit_console adit_console)
+set(fuzz_targets trail record pgoutput binlog command cyfile_conf)
+set(fuzz_libraries adit_trail adit_trail adit_mine adit_mine adit_console adit_console)
 
 add_library(adit_fuzz_objects OBJECT fuzz/seeds.cpp)
 target_link_libraries(adit_fuzz_objects PRIVATE ${fuzz_libraries})

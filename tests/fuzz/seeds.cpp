@@ -7,6 +7,7 @@
 
 #include "console/commands.hpp"
 #include "tests/change/samples.hpp"
+#include "tests/mine/binlog_samples.hpp"
 #include "trail/record.hpp"
 
 namespace adit {
@@ -125,6 +126,7 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): t
   const adit::Path folder = arguments[1];
   adit::write_trail_seeds(folder);
   adit::write_corpus(folder / "pgoutput", adit::sample_messages());
+  adit::write_corpus(folder / "binlog", adit::test::binlog_samples());
   adit::write_command_seeds(folder);
   adit::write_conf_seeds(folder);
 }
