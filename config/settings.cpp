@@ -15,7 +15,8 @@ using Type = Setting::Type;
 using Owner = Setting::Owner;
 
 constexpr Setting settings[] = {
-    {"MINE_DATABASE", Type::Database, "", "The source: `sqlite:PATH` or `postgresql://…`."},
+    {"MINE_DATABASE", Type::Database, "",
+     "The source: `sqlite:PATH`, `postgresql://…`, `mysql://…` or `oracle-redo:FOLDER`."},
     {"MINE_DICTIONARY", Type::File, "",
      "Oracle: the file that names its tables and columns; `ORACLE SQL DICTIONARY` prints the script that "
      "exports it."},

@@ -223,7 +223,8 @@ std::vector<Command> table_commands() {
        "from which changes flow. A prepared schema also takes in tables made later.\n\n"
        "- `RENAME TO` gives the stage table another schema, or schema and name.\n"
        "- `LOAD` first brings the rows that exist, as `L` rows.\n"
-       "- `AS OF` captures an Oracle table's commits from that SCN on; 0 means the first log.\n"
+       "- `AS OF` captures the commits from that SCN on, from Oracle or MySQL; for Oracle, 0 means the first "
+       "log.\n"
        "- `NODDL` stops the table when its columns or name change, instead of following.\n"
        "- `OFFLINE` only saves the line; mine's next start does the rest.",
        [](Words& words) -> Action {
