@@ -22,7 +22,7 @@ struct Place {
   uint32_t sequence = 0;
   uint32_t block = 0;
 
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr): it has no pointer
 };
 
 /// A point in the order of commits, which SCNs do not give: commits may share one.
@@ -31,7 +31,7 @@ struct Mark {
   /// How many of the group's records come up to it.
   uint32_t records = 0;
 
-  auto operator<=>(const Mark&) const = default;
+  auto operator<=>(const Mark&) const = default;  // NOLINT(modernize-use-nullptr): it has no pointer
 };
 
 struct Point {

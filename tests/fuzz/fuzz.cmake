@@ -1,8 +1,8 @@
 # The fuzz targets are always compiled, so that they keep up with the code. The preset `fuzz` links them.
 option(ADIT_FUZZ "Link the libFuzzer programs" OFF)
 
-set(fuzz_targets trail record pgoutput binlog command cyfile_conf)
-set(fuzz_libraries adit_trail adit_trail adit_mine adit_mine adit_console adit_console)
+set(fuzz_targets trail record pgoutput binlog command cyfile_conf redo)
+set(fuzz_libraries adit_trail adit_trail adit_mine adit_mine adit_console adit_console adit_mine)
 
 add_library(adit_fuzz_objects OBJECT fuzz/seeds.cpp)
 target_link_libraries(adit_fuzz_objects PRIVATE ${fuzz_libraries})
@@ -10,7 +10,7 @@ target_link_libraries(adit_fuzz_objects PRIVATE ${fuzz_libraries})
 set_target_properties(adit_fuzz_objects PROPERTIES UNITY_BUILD_UNIQUE_ID LLVMFuzzerTestOneInput)
 
 if(ADIT_FUZZ)
-  add_executable(fuzz_seeds fuzz/seeds.cpp)
+  add_executable(fuzz_seeds fuzz/seeds.cpp support/synthetic_redo.cpp)
   target_link_libraries(fuzz_seeds PRIVATE adit_console)
   add_custom_target(fuzzers DEPENDS fuzz_seeds)
 endif()

@@ -8,6 +8,7 @@
 #include "console/commands.hpp"
 #include "tests/change/samples.hpp"
 #include "tests/mine/binlog_samples.hpp"
+#include "tests/support/synthetic_redo.hpp"
 #include "trail/record.hpp"
 
 namespace adit {
@@ -109,6 +110,32 @@ void write_command_seeds(const Path& folder) {
   write_corpus(folder / "command", lines, vocabulary);
 }
 
+void write_redo_seeds(const Path& folder) {
+  namespace synthetic = test::synthetic;
+  Inputs inputs = {"D" + synthetic::dictionary(9, {{1, "T", {{"ID", 2}, {"NAME"}, {"AT", 231}}, 0, {2}}})};
+  for (char encoding = 2; encoding <= 14; ++encoding)
+    inputs.push_back(std::string{'V', encoding, 1} + test::from_hex("786401010101011dcd6500111e"));
+  for (const bool big_endian : {false, true}) {
+    synthetic::Logs logs({big_endian});
+    for (const int code : {2, 3, 5, 6, 11, 12, 16}) {
+      const int transaction = logs.begin("ANN");
+      if (code == 11 || code == 12) {
+        logs.change_many(transaction, 1, {{"a"}, {"", "b"}}, code == 11);
+      } else {
+        logs.add(transaction,
+                 {1, code, 1, {{1, "ab"}}, {{1, "cd"}}, {{2, "e"}}, 0x29, 0x08, big_endian ? 4U : 0U});
+        logs.add(transaction, {1, 5, 1, {{1, "f"}}, {{1, "g"}}, {}, 0x06, 0x04, 0, big_endian});
+      }
+      logs.insert(transaction, 1, {"undone"});
+      logs.take_back(transaction, 1);
+      logs.commit(transaction);
+      if (code == 2) logs.ddl(15, 1, "T", "ALTER TABLE t RENAME COLUMN a TO b");
+      inputs.push_back("L" + logs.end_log());
+    }
+  }
+  write_corpus(folder / "redo", inputs);
+}
+
 void write_conf_seeds(const Path& folder) {
   write_corpus(
       folder / "cyfile_conf",
@@ -129,4 +156,5 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): t
   adit::write_corpus(folder / "binlog", adit::test::binlog_samples());
   adit::write_command_seeds(folder);
   adit::write_conf_seeds(folder);
+  adit::write_redo_seeds(folder);
 }

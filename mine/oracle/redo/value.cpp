@@ -7,6 +7,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "base/text.hpp"
 #include "change/calendar.hpp"
