@@ -11,36 +11,6 @@
 namespace adit::wizard {
 namespace {
 
-/// Takes the answer as the value of `key` if `connect` gets through with it, asking for a password where the
-/// server wants one.
-void take_url(Interview& interview, Draft& draft, const std::string& key, const std::string& answer,
-              const std::function<void(const DatabaseUrl&)>& connect) {
-  std::string url = Words::unquote(answer);
-  if (url.find(':') == std::string::npos && std::filesystem::is_regular_file(draft.path.parent_path() / url))
-    url.insert(0, "sqlite:");
-  const auto try_url = [&] {
-    Settings trial(draft.path);
-    trial.set(key, url);
-    const DatabaseUrl parsed = trial.database(key);
-    for (const std::string& apply : draft.config().settings.applies()) {
-      if (draft.config().settings.target(apply).address == parsed.address)
-        throw refusal("that is a target already", "give each target a database of its own");
-    }
-    connect(parsed);
-  };
-  try {
-    try_url();
-  } catch (const Error& error) {
-    // These words are libpq's own, whatever the server's language.
-    if (error.cause().find("no password supplied") == std::string::npos) throw;
-    const std::string password = interview.session().ask("Password (not shown)", "", true);
-    url += fmt::format("{}password={}", url.find('?') == std::string::npos ? '?' : '&',
-                       percent_encoded(password));
-    try_url();
-  }
-  draft.settings[key] = url;
-}
-
 /// A fault that an administrator can mend is no reason to refuse a database: it is shown again at the end.
 void show_findings(const Interview& interview, const Findings& findings) {
   if (interview.session().style() != Style::Text) return;
@@ -50,10 +20,12 @@ void show_findings(const Interview& interview, const Findings& findings) {
 void ask_source(Interview& interview, Draft& draft) {
   bool is_far = false;
   interview.ask("Source database", "", [&](const std::string& answer) {
-    if (is_far = same_ignoring_case(answer, "remote"); is_far) return;
+    draft.is_mesh = same_ignoring_case(answer, "mesh");
+    if (is_far = same_ignoring_case(answer, "remote"); is_far || draft.is_mesh) return;
     take_url(interview, draft, "MINE_DATABASE", answer,
              [](const DatabaseUrl& url) { open_source(url)->list({}); });
   });
+  if (draft.is_mesh) return;
   if (is_far) return ask_origin(interview, draft);
   Findings findings;
   check_source_of(draft.config(), {}, std::nullopt, findings);
@@ -98,12 +70,41 @@ void ask_csv_folder(Interview& interview, Draft& draft, bool needed) {
 
 }  // namespace
 
+void take_url(Interview& interview, Draft& draft, const std::string& key, const std::string& answer,
+              const std::function<void(const DatabaseUrl&)>& connect) {
+  std::string url = Words::unquote(answer);
+  if (url.find(':') == std::string::npos && std::filesystem::is_regular_file(draft.path.parent_path() / url))
+    url.insert(0, "sqlite:");
+  const auto try_url = [&] {
+    Settings trial(draft.path);
+    trial.set(key, url);
+    const DatabaseUrl parsed = trial.database(key);
+    for (const std::string& apply : draft.config().settings.applies()) {
+      if (draft.config().settings.target(apply).address == parsed.address)
+        throw refusal("that is a target already", "give each target a database of its own");
+    }
+    connect(parsed);
+  };
+  try {
+    try_url();
+  } catch (const Error& error) {
+    // These words are libpq's own, whatever the server's language.
+    if (error.cause().find("no password supplied") == std::string::npos) throw;
+    const std::string password = interview.session().ask("Password (not shown)", "", true);
+    url += fmt::format("{}password={}", url.find('?') == std::string::npos ? '?' : '&',
+                       percent_encoded(password));
+    try_url();
+  }
+  draft.settings[key] = url;
+}
+
 void ask_databases(Interview& interview, Draft& draft) {
   interview.say(
       "A database is sqlite:PATH or postgresql://user@host:port/database. Leave a password out: it is\n"
       "asked for if the server wants one. Answer remote for a source or target that Adit serves\nfrom "
-      "another machine.");
+      "another machine, and mesh for PostgreSQL servers that are all to take writes.");
   ask_source(interview, draft);
+  if (draft.is_mesh) return;
   int targets = 0;
   const bool has_source = draft.settings.contains("MINE_DATABASE");
   while (ask_target(interview, draft, targets + 1, has_source)) ++targets;

@@ -11,6 +11,8 @@ namespace adit::wizard {
 /// The DDC file that the answers so far add up to. It is in memory only.
 struct Draft {
   Path path;
+  /// The answer for the source was `mesh`, and the rest of the draft stays empty.
+  bool is_mesh = false;
   /// By key.
   std::map<std::string, std::string> settings;
   /// Where apply runs on another machine: the settings of that side's DDC file, by key.

@@ -6,6 +6,22 @@
 /// The parts of SETUP WIZARD. Each adds to the draft, and changes no file and no database.
 namespace adit::wizard {
 
+/// Takes the answer as the value of `key` if `connect` gets through with it, asking for a password where the
+/// server wants one.
+void take_url(Interview& interview, Draft& draft, const std::string& key, const std::string& answer,
+              const std::function<void(const DatabaseUrl&)>& connect);
+
+/// One node's DDC file, and the same for showing, without passwords.
+struct MeshFile {
+  std::string node;
+  std::string text;
+  std::string masked;
+};
+
+/// The nodes of a mesh, the tables that they share, and how conflicts are settled. The files will lie beside
+/// `path`.
+std::vector<MeshFile> ask_mesh(Interview& interview, const Path& path);
+
 /// The source, the targets and the CSV folder, each tried at once. Either side may be on another machine.
 void ask_databases(Interview& interview, Draft& draft);
 

@@ -53,6 +53,7 @@ class Wizard {
     ask_file();
     interview_.say("\nStep 1 of 4: databases");
     ask_databases(interview_, draft_);
+    if (draft_.is_mesh) return set_up_mesh();
     if (only_applies()) {
       interview_.say(
           "\nSteps 2 and 3 are for mine's machine: the tables and their rules come with the trail.");
@@ -88,6 +89,39 @@ class Wizard {
             throw refusal(shown_path(path) + " stays as it is", "name another file");
           draft_.path = path;
         });
+  }
+
+  void set_up_mesh() {
+    const std::vector<MeshFile> files = ask_mesh(interview_, draft_.path);
+    interview_.say(fmt::format("\nThe file of {}; the others are alike.\n\n{}", files.front().node,
+                               files.front().masked));
+    session_.report().put("started", false);
+    if (!interview_.confirm(fmt::format("Write {} such files?", files.size()), true))
+      return log::info("Nothing is written.");
+    std::vector<Path> paths;
+    std::string steps =
+        "Next steps. Each file may also go to its own node's machine before it is first started.\n\n";
+    for (const MeshFile& file : files) {
+      const Path& path = paths.emplace_back(free_name(
+          draft_.path.parent_path() / fmt::format("{}-{}.ddc", draft_.path.stem().string(), file.node)));
+      replace_file(path, file.text, file.text != file.masked);
+      log::info(fmt::format("Wrote {}.", shown_path(path)));
+      steps += fmt::format("  adit --ddcfile {} --daemon START ALL\n", shell_word(shown_path(path)));
+    }
+    session_.report().put("ddc_files", std::vector<std::string>(paths.begin(), paths.end()));
+    interview_.say(fmt::format(
+        "\n{}  adit --ddcfile {} LIST STATUS\n\nLet the applications write once every node has been started.",
+        steps, shell_word(shown_path(paths.front()))));
+    const auto on_each_node = [&](const std::function<void()>& step) {
+      for (const Path& path : paths) {
+        session_.use(path);
+        step();
+      }
+      session_.use(paths.front());
+    };
+    on_each_node([this] { check_health(); });
+    if (interview_.confirm("Make every node ready, and start them all here, in the background?", true))
+      on_each_node([this] { start_all(); });
   }
 
   void ask_pair() {
@@ -188,7 +222,7 @@ class Wizard {
            (far_file_.empty() ? "" : steps_on_far_machine());
   }
 
-  void offer_start() {
+  void check_health() {
     try {
       session_.perform("HEALTHCHECK");
     } catch (const Error& error) {
@@ -197,6 +231,10 @@ class Wizard {
                   "the DDC file is written, but the pipeline cannot start yet: " + error.cause(),
                   "mend that, then follow the next steps");
     }
+  }
+
+  void offer_start() {
+    check_health();
     if (ddl_ == "run") session_.perform("DDL CREATE RUN ALL");
     if (!interview_.confirm(only_applies() ? "Start apply in the background?"
                             : far_file_.empty()
@@ -204,6 +242,10 @@ class Wizard {
                                 : "Make the source ready, and start mine in the background?",
                             true))
       return;
+    start_all();
+  }
+
+  void start_all() {
     const bool background = session_.background();
     session_.set_background(true);
     session_.perform("START ALL");
