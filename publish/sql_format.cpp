@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "ddlgen/sql_literal.hpp"
 #include "publish/format.hpp"
-#include "publish/sql_literal.hpp"
 
 namespace adit {
 namespace {

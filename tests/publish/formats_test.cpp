@@ -5,9 +5,9 @@
 
 #include "base/sqlite.hpp"
 #include "base/text.hpp"
+#include "ddlgen/sql_literal.hpp"
 #include "publish/format.hpp"
 #include "publish/json_text.hpp"
-#include "publish/sql_literal.hpp"
 #include "tests/base/property.hpp"
 #include "tests/change/samples.hpp"
 #include "tests/support/files.hpp"

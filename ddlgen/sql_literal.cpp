@@ -1,6 +1,6 @@
-#include "publish/sql_literal.hpp"
+#include "ddlgen/sql_literal.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <cmath>
 #include <cstdlib>
@@ -34,7 +34,7 @@ void append_sqlite_digits(std::string& out, double value) {
   const long double error = std::abs(std::strtold(out.c_str() + start, nullptr) - value);
   if (error <= 0.4L * std::abs(value - std::nextafter(value, 0.0))) return;
   out.resize(start);
-  fmt::format_to(std::back_inserter(out), "{:#.19g}", value);
+  out += fmt::format("{:#.19g}", value);
 }
 
 void append_sqlite_real(std::string& out, double value) {
