@@ -11,8 +11,10 @@
 #include "console/process.hpp"
 #include "console/session.hpp"
 #include "console/source_view.hpp"
+#include "ddlgen/lacks.hpp"
 #include "ddlgen/limits.hpp"
 #include "ddlgen/statements.hpp"
+#include "ddlgen/target_dialect.hpp"
 #include "mine/stage_check.hpp"
 #include "trail/recovery.hpp"
 
@@ -30,19 +32,37 @@ struct Request {
 std::string script(const Request& request, const std::vector<Table>& tables, const TableName& scope,
                    const Dialect& dialect) {
   const std::vector<Layout> layouts = plan_layouts(tables, dialect);
-  std::set<std::string> schemas = {"", "public"};
+  std::set<std::string> schemas = {"", dialect.built_in_schema};
+  std::vector<Layout> created;
   std::string text;
+  const auto add = [&](const std::string& statement) { text.append(statement).append(";\n"); };
   for (size_t index = 0; index < tables.size(); ++index) {
     const Layout& layout = layouts[index];
     if (!within(layout.prepared_as, scope)) continue;
-    if (request.create) check_limits(layout, tables[index].rules, dialect);
-    if (request.create && schemas.insert(layout.name.schema).second)
-      text += create_schema_statement(layout, dialect) + ";\n";
-    text +=
-        (request.create ? create_table_statement(layout, dialect) : drop_table_statement(layout, dialect)) +
-        ";\n";
+    if (!request.create) {
+      add(drop_table_statement(layout, dialect));
+      continue;
+    }
+    if (const std::string doubt = check_limits(layout, tables[index].rules, dialect); !doubt.empty())
+      log::warn(doubt);
+    if (schemas.insert(layout.name.schema).second) {
+      const std::string statement = create_schema_statement(layout, dialect);
+      statement.empty() ? log::warn(fmt::format("the schema {} must exist first; in {} it is a user",
+                                                dialect.sql_name(layout.name.schema), dialect.title))
+                        : add(statement);
+    }
+    add(create_table_statement(layout, dialect));
+    created.push_back(layout);
   }
+  if (const std::string lacks = describe_lacks(created, dialect); !lacks.empty()) log::warn(lacks);
   return text;
+}
+
+const Dialect& chosen_dialect(const Request& request, const Settings& settings) {
+  const std::vector<std::string> applies = settings.applies();
+  if (request.dialect.empty() && !applies.empty()) return dialect_of(settings.target(applies.front()));
+  return Dialect::named(request.dialect.empty() ? settings.source().engine : request.dialect,
+                        settings.word("ORACLE_NAME_BYTES") == "128");
 }
 
 void run_on_target(const Request& request, const std::vector<Table>& tables, const TableName& scope,
@@ -123,9 +143,7 @@ void run(Session& session, Request request) {
     for (const std::string& apply : applies) run_on_target(request, tables, scope, settings, apply, pipeline);
     return;
   }
-  if (request.dialect.empty())
-    request.dialect = applies.empty() ? settings.source().engine : settings.target(applies.front()).engine;
-  const std::string text = script(request, tables, scope, Dialect::named(request.dialect));
+  const std::string text = script(request, tables, scope, chosen_dialect(request, settings));
   session.report().put("sql", text);
   if (request.mode == "PRINT") return session.report().print(text);
   const Path path = (settings.ddc_file().parent_path() / request.path).lexically_normal();
@@ -155,7 +173,8 @@ std::vector<Command> ddl_commands() {
   return {{"DDL", "{CREATE | DROP} {PRINT | RUN | FILE path} {s.t | ALL} [FOR dialect]",
            "Prints, runs or saves the statements that create or drop stage tables. Apply creates a missing "
            "stage table itself, with these very "
-           "statements, and adopts one that was made from them. The dialect, POSTGRESQL or SQLITE, is by "
+           "statements, and adopts one that was made from them. The dialect is POSTGRESQL, SQLITE, MYSQL, "
+           "ORACLE, SQLSERVER, SNOWFLAKE or DUCKDB, and needs no target. It is by "
            "default the target's, or without a target "
            "the source's. `DROP RUN` drops only this pipeline's stage tables, with their rows.",
            parse}};
