@@ -1,5 +1,6 @@
 #include "apply/target.hpp"
 
+#include "apply/odbc/target.hpp"
 #include "apply/postgresql/health.hpp"
 #include "apply/postgresql/target.hpp"
 #include "apply/sqlite/health.hpp"
@@ -16,6 +17,7 @@ struct TargetEngine {
 
 const TargetEngine& engine_of(const DatabaseUrl& url) {
   static const std::map<std::string, TargetEngine> engines = {
+      {"odbc", {odbc::make_target, odbc::check_target}},
       {"postgresql", {postgresql::make_target, postgresql::check_target}},
       {"sqlite", {sqlite::make_target, sqlite::check_target}},
   };
