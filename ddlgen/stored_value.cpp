@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "ddlgen/mysql.hpp"
+#include "ddlgen/sql_literal.hpp"
 
 namespace adit {
 namespace {
@@ -111,16 +112,11 @@ std::string sql_literal(const Cell& cell, const Type& type, const Dialect& diale
   append_text(text, stored);
   if (mysql::is_dialect(dialect) && stored.has_value() && stored.form != Form::Bytes)
     return mysql_literal(stored, text, type, dialect);
-  switch (stored.form) {
-    case Form::Null: return "NULL";
-    case Form::Int64: return text;
-    case Form::Float64:
-      if (std::isinf(stored.float64())) return stored.float64() < 0 ? "-9e999" : "9e999";
-      return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-    case Form::Bytes: return fmt::format("X'{}'", text.substr(2));
-    case Form::RawText: return fmt::format("CAST(X'{}' AS TEXT)", text.substr(2));
-    default: return enquote(text, '\'');
-  }
+  std::string literal;
+  // Without storage classes, only bytes are not text by now, and X'…' is standard SQL.
+  const bool as_sqlite = dialect.has_storage_classes || stored.form == Form::Bytes;
+  as_sqlite ? append_sqlite_literal(literal, stored) : append_postgresql_literal(literal, stored);
+  return literal;
 }
 
 }  // namespace adit
