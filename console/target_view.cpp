@@ -62,8 +62,14 @@ std::vector<etl::Stage> stages_named(const Config& config, const etl::Kit& kit, 
   const auto was_prepared = [&](const etl::Stage& stage) { return within(stage.layout.prepared_as, scope); };
   const bool renamed = std::ranges::none_of(stages, was_prepared);
   std::erase_if(stages, [&](const etl::Stage& stage) {
-    return renamed ? stage.layout.source != scope
-                   : !was_prepared(stage) || (stage.revision == 0 && !subject.is_table());
+    if (renamed) return stage.layout.source != scope;
+    if (!was_prepared(stage)) return true;
+    if (stage.revision != 0 || subject.is_table()) return false;
+    log::warn(
+        fmt::format("{} is left out, because apply has not recorded the key and past of its stage table; run "
+                    "SYNC with the table prepared",
+                    stage.layout.prepared_as.text()));
+    return true;
   });
   if (stages.empty() || stages.front().revision == 0) {
     throw Error(Fault::StageTable, "apply has not yet recorded the keys and past of the stage tables",
