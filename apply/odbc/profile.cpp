@@ -41,9 +41,12 @@ const Profile& Profile::of(const Dialect& dialect) {
     return read;
   }();
   if (const auto found = profiles.find(dialect.name); found != profiles.end()) return found->second;
-  throw Error(Fault::BadSetting, fmt::format("Adit does not apply to {} through ODBC", dialect.title),
-              fmt::format("set CSV_DIR, and load the files into the tables of DDL CREATE PRINT ALL FOR {}",
-                          upper(dialect.name)));
+  throw Error(
+      Fault::BadSetting, fmt::format("Adit does not apply to {} through ODBC", dialect.title),
+      dialect.name == "mysql"
+          ? "set APPLY_DATABASE to its mysql:// URL"
+          : fmt::format("set CSV_DIR, and load the files into the tables of DDL CREATE PRINT ALL FOR {}",
+                        upper(dialect.name)));
 }
 
 std::string Profile::statement(const std::string& name, const Blanks& blanks) const {

@@ -157,7 +157,7 @@ TEST_CASE("a wrong dialect, driver or file is named with its cure") {
   CHECK(try_with(url, "access") == Refusal{1, {"SQLSERVER"}});
   CHECK(try_with(url, "oracle") == Refusal{1, {"APPLY_DIALECT is ORACLE", "leads to SQLite"}});
   CHECK(try_with(url, "duckdb") == Refusal{1, {"CSV_DIR"}});
-  CHECK(try_with("odbc:Driver=Nothing", "sqlite") == Refusal{1, {"ERR-1003", "odbcinst.ini"}});
+  CHECK(try_with("odbc:Driver=Nothing", "oracle") == Refusal{1, {"ERR-1003", "odbcinst.ini"}});
   CHECK(try_with("odbc:Driver=SQLite3;Database=t.db", "sqlite") == Refusal{1, {"whole path"}});
   CHECK(try_with("odbc:Driver=SQLite3", "sqlite") == Refusal{1, {"whole path"}});
   CHECK(try_with(url + ";x=" + std::string(900, 'x'), "sqlite") == Refusal{1, {"900 bytes"}});
