@@ -1,5 +1,7 @@
 #include "apply/target.hpp"
 
+#include "apply/mysql/health.hpp"
+#include "apply/mysql/target.hpp"
 #include "apply/odbc/target.hpp"
 #include "apply/postgresql/health.hpp"
 #include "apply/postgresql/target.hpp"
@@ -18,6 +20,7 @@ struct TargetEngine {
 const TargetEngine& engine_of(const DatabaseUrl& url) {
   static const std::map<std::string, TargetEngine> engines = {
       {"odbc", {odbc::make_target, odbc::check_target}},
+      {"mysql", {mysql::make_target, mysql::check_target}},
       {"postgresql", {postgresql::make_target, postgresql::check_target}},
       {"sqlite", {sqlite::make_target, sqlite::check_target}},
   };
