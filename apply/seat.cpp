@@ -5,6 +5,7 @@
 #include "base/checksum.hpp"
 #include "base/copied_file.hpp"
 #include "base/log.hpp"
+#include "base/mysql.hpp"
 #include "base/text.hpp"
 #include "channel/far_readers.hpp"
 
@@ -61,8 +62,9 @@ std::string Seat::name_of_target() const {
   if (url_.engine == "sqlite") {
     facts[1] += std::filesystem::canonical(url_.address).string();
   } else if (url_.engine == "mysql") {
-    // The server has no identity that outlasts a failover.
-    facts = {target_.default_schema(), target_.default_schema()};
+    // It has no identity that outlasts a failover.
+    facts = {target_.default_schema(),
+             target_.query(mysql::instance_query, 1).at(0).at(0) + target_.default_schema()};
   } else if (url_.engine == "odbc" && url_.dialect != "postgresql") {
     facts = {url_.dialect, url_.shown};
   } else {
