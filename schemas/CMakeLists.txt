@@ -1,4 +1,4 @@
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} dialects/* etl/* mesh/* odbc/* source/* target/*
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} dialects/* etl/* mirror/* mesh/* odbc/* source/* target/*
      web/*.html web/*.css web/*.js web/*.svg)
 set(entries "")
 foreach(file IN LISTS files)
