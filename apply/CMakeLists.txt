@@ -1,6 +1,6 @@
 adit_library(apply
   PUBLIC adit_channel adit_config adit_trail adit_ddlgen
-  PRIVATE adit_schemas soci PkgConfig::odbc)
+  PRIVATE adit_mine adit_schemas soci PkgConfig::odbc)
 
 # SOCI does not export its backends' type information, which that check of UBSan's would need to link.
 target_compile_options(adit_apply PRIVATE -fno-sanitize=vptr)

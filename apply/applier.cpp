@@ -48,6 +48,8 @@ Applier::Applier(const Settings& settings, const std::string& name, Target& targ
           open_reader({settings.data_dir(), registry_.pipeline}, name, ledger_, start_scn(settings, name))),
       tally_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()),
       stages_(work_, stage_tables_, registry_, reader_, ledger_.applied_scn(), setbacks.suspects),
+      mirrors_(work_, registry_, reader_),
+      hold_(settings, name, registry_.pipeline),
       link_(link),
       skips_(work_, target, registry_.pipeline, ledger_.applied_scn()),
       history_(History::of(work_, target, settings, name, registry_.pipeline)) {
@@ -57,18 +59,26 @@ Applier::Applier(const Settings& settings, const std::string& name, Target& targ
     commit();
     work_.begin();
   };
+  mirrors_.follows_ddl = [this] {
+    work_.outbox().flush();
+    return link_ == nullptr || !link_->in_mesh();
+  };
   Conflicts conflicts(target, registry_.pipeline);
   for (const Conflict& conflict : conflicts.all(ledger_.applied_scn())) {
     if (conflict.resolution == "DISCARD") discarded_.insert(conflict.change);
-    // Starting again is one.
-    if (conflict.resolution.empty() && share_.has_named(conflict.table))
-      conflicts.resolve(conflict.id, "RETRY");
+    if (!share_.has_named(conflict.table)) continue;
+    if (!conflict.operation.empty()) {
+      mirrors_.recall(conflict);
+    } else if (conflict.resolution.empty()) {
+      conflicts.resolve(conflict.id, "RETRY");  // Starting again is one.
+    }
   }
-  log::info(fmt::format("applying to {} after SCN {}", settings.target(name).shown, ledger_.applied_scn()));
 }
 
 void Applier::run(channel::Receiver* receiver) {
   if (until_ && ledger_.applied_scn() >= *until_) return;
+  hold_.check(ledger_.applied_scn(), ledger_.applied_scn());
+  if (hold_.is_at(ledger_.applied_scn())) hold_.wait();
   for (bool begun = false; !stop_requested();) {
     const trail::Item item = reader_.next();
     if (!begun && (item != trail::Item::End || reader_.commit_scn() > 0)) {
@@ -101,8 +111,10 @@ void Applier::take_rules() {
   for (const CapturedTable& entry : registry_.tables) {
     const Table& table = entry.table;
     const CapturedTable* was = before.find(table.id);
-    if (was == nullptr || was->table.rules != table.rules || was->table.screening != table.screening)
-      stages_.forget(table.id);
+    if (was != nullptr && was->table.rules == table.rules && was->table.screening == table.screening)
+      continue;
+    stages_.forget(table.id);
+    mirrors_.forget(table.id);
   }
 }
 
@@ -120,16 +132,17 @@ void Applier::begin_transaction(trail::Item item) {
 
 void Applier::take_definition() {
   if (link_ != nullptr) link_->redefine(reader_.table().id);
-  if (stages_.knows_definition()) return;
+  if (stages_.knows_definition() || mirrors_.knows_definition()) return;
   take_rules();
-  if (share_.has(reader_.table().id)) stages_.take_definition();
+  if (!share_.has(reader_.table().id)) return;
+  is_mirror(reader_.table()) ? mirrors_.take_definition() : stages_.take_definition();
 }
 
 void Applier::take_event() {
   if (!share_.has(reader_.table().id)) return ledger_.pass_event(reader_.transaction());
   work_.ready();
   ledger_.record(reader_.transaction(), reader_.table(), reader_.event());
-  stages_.take_event();
+  if (!is_mirror(reader_.table())) stages_.take_event();
 }
 
 void Applier::take_change() {
@@ -141,9 +154,10 @@ void Applier::take_change() {
   } else if (link_ != nullptr && link_->passes(reader_, registry_)) {
     return tally_.count(table);
   }
+  const bool mirrors = is_mirror(reader_.table());
   if (skipping_ || discarded_.contains({reader_.transaction().commit_scn, reader_.sequence()}))
-    return stages_.pass_change();
-  stages_.take_change();
+    return mirrors ? void() : stages_.pass_change();
+  mirrors ? mirrors_.take_change() : stages_.take_change();
   tally_.count(table);
   ++applied_changes_;
 }
@@ -151,10 +165,13 @@ void Applier::take_change() {
 bool Applier::end_transaction() {
   if (const int64_t count = std::exchange(applied_changes_, 0); count > 0 && history_)
     history_->add(reader_.transaction(), count);
+  mirrors_.end_transaction();
+  const bool held = hold_.is_at(reader_.commit_scn());
   const bool last = until_ && reader_.commit_scn() >= *until_;
-  if (last || (link_ != nullptr && link_->is_full()) ||
-      work_.age() >= transaction_time + time_for_each_table * work_.outbox().tables())
+  if (last || held || (link_ != nullptr && link_->is_full()) ||
+      work_.age() >= transaction_time + time_for_each_table * (work_.outbox().tables() + mirrors_.tables()))
     commit();
+  if (held) hold_.wait();
   return !last;
 }
 
@@ -162,6 +179,8 @@ void Applier::commit() {
   if (work_.is_open() || reader_.commit_scn() > ledger_.applied_scn()) {
     work_.begin();
     const Scn scn = std::max(reader_.commit_scn(), ledger_.applied_scn());
+    if (mirrors_.is_used()) hold_.check(ledger_.applied_scn(), scn);
+    mirrors_.finish(scn);
     if (link_ != nullptr && link_->is_needed(has_mirrors())) {
       work_.outbox().flush();
       link_->before_commit(scn);
@@ -173,6 +192,7 @@ void Applier::commit() {
     });
     failpoint("apply_committed");
     tally_.settle(ledger_.applied_scn());
+    mirrors_.count_conflicts(tally_, scn);
     work_.committed();
   }
   if (!reader_.in_transaction()) reader_.acknowledge();

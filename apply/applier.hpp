@@ -1,8 +1,10 @@
 #pragma once
 
+#include "apply/compare_hold.hpp"
 #include "apply/history.hpp"
 #include "apply/ledger.hpp"
 #include "apply/mesh/link.hpp"
+#include "apply/mirror/output.hpp"
 #include "apply/skips.hpp"
 #include "apply/stage_output.hpp"
 #include "channel/receiver.hpp"
@@ -26,9 +28,9 @@ class Applier {
   Applier(const Settings& settings, const std::string& name, Target& target, const Setbacks& setbacks,
           mesh::Link* link);
 
-  /// Returns on a request to stop, or just before the halt. Throws RefusedRows and Halt, after which the
-  /// target's transaction must be rolled back. `receiver` is null unless the trail comes from another
-  /// machine.
+  /// Returns on a request to stop, or just before the halt. Throws RefusedRows, Halt and Overshot, after
+  /// which the target's transaction must be rolled back. `receiver` is null unless the trail comes from
+  /// another machine.
   void run(channel::Receiver* receiver);
 
  private:
@@ -36,6 +38,7 @@ class Applier {
   bool has_mirrors() const;
   /// Before a source transaction's first item.
   void begin_transaction(trail::Item item);
+  bool is_mirror(const Table& table) const { return mirror::is_mirror_on(name_, table, registry_); }
   void take_definition();
   void take_event();
   void take_change();
@@ -54,6 +57,8 @@ class Applier {
   trail::Reader reader_;
   trail::Tally tally_;
   StageOutput stages_;
+  mirror::Output mirrors_;
+  CompareHold hold_;
   std::set<ChangeKey> discarded_;
   mesh::Link* link_;
   Skips skips_;

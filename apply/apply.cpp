@@ -4,9 +4,11 @@
 #include <malloc.h>
 
 #include "apply/applier.hpp"
+#include "apply/conflict_wait.hpp"
 #include "apply/etl/purge.hpp"
 #include "apply/rehearsal.hpp"
 #include "apply/seat.hpp"
+#include "base/log.hpp"
 
 namespace adit {
 namespace {
@@ -31,6 +33,8 @@ std::optional<Halt> apply_until_halt(const Settings& settings, const std::string
     } catch (const RehearsalNeeded& needed) {
       target.roll_back();
       rehearse(settings, name, target, needed.commit_scn);
+    } catch (const CompareHold::Overshot&) {
+      target.roll_back();
     } catch (const RefusedRows& refused) {
       target.roll_back();
       if (++refusals > most_refusals) throw;  // No one row is to blame.
@@ -72,20 +76,13 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
                         Ledger::position_in(*target, pipeline, Share::of(settings, name)), seat.role()))
       return;
     const std::unique_ptr<mesh::Link> link = mesh::Link::of(*target, settings, name, pipeline, supervision);
-    const std::optional<Halt> halt =
-        apply_until_halt(settings, name, *target, receiver.get(), link.get(), connected);
-    if (!halt) return;
-    const Conflict& conflict = halt->conflict;
-    const int64_t id = Conflicts(*target, pipeline).record(conflict);
-    trail::Tally({settings.data_dir(), pipeline}, name, halt->commit_before)
-        .conflict(halt->table, conflict.change.first, conflict.change.second);
-    throw Error(
-        Fault::Refused,
-        fmt::format("conflict {}: the target refused change {} of commit SCN {} for {}: {}", id,
-                    conflict.change.second, conflict.change.first, conflict.table.text(), conflict.detail),
-        fmt::format(
-            "mend the target and start apply again, or set the row aside with RESOLVE CONFLICT {} AS DISCARD",
-            id));
+    log::info(fmt::format("applying to {} after SCN {}", settings.target(name).shown,
+                          Ledger::position_in(*target, pipeline, Share::of(settings, name))));
+    ConflictWait wait(settings, name, *target, supervision);
+    while (const std::optional<Halt> halt =
+               apply_until_halt(settings, name, *target, receiver.get(), link.get(), connected)) {
+      if (!wait.sit_out(*halt)) return;
+    }
   });
 }
 

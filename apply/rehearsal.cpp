@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "apply/ledger.hpp"
+#include "apply/mirror/output.hpp"
 #include "apply/stage_output.hpp"
 #include "base/log.hpp"
 
@@ -17,13 +18,22 @@ void rehearse(const Settings& settings, const std::string& apply, Target& target
   TargetWork work(target);
   StageTables tables(target, registry.pipeline);
   StageOutput stages(work, tables, registry, reader, position, std::nullopt);
+  mirror::Output mirrors(work, registry, reader);
+  mirrors.rehearses = true;
   while (reader.commit_scn() < commit_scn && !stop_requested()) {
     const trail::Item item = reader.next();
     if (item == trail::Item::End) break;
-    if (item == trail::Item::Definition && share.has(reader.table().id) && !stages.knows_definition())
-      stages.take_definition();
-    if (item == trail::Item::Change && share.has(reader.table().id)) stages.rehearse_change();
+    const bool defines = item == trail::Item::Definition;
+    if ((!defines && item != trail::Item::Change) || !share.has(reader.table().id)) continue;
+    if (mirror::is_mirror_on(apply, reader.table(), registry)) {
+      if (defines && !mirrors.knows_definition()) mirrors.take_definition();
+      if (!defines) mirrors.rehearse_change();
+    } else {
+      if (defines && !stages.knows_definition()) stages.take_definition();
+      if (!defines) stages.rehearse_change();
+    }
   }
+  if (reader.commit_scn() >= commit_scn) mirrors.end_rehearsal(commit_scn);
   work.ready().commit();
 }
 

@@ -69,6 +69,12 @@ class Target {
   /// Throws a passing fault if one is in.
   virtual void claim(const std::string& pipeline) = 0;
 
+  /// Where no statement can do it: keeps that table's triggers, other than those of capture, from firing
+  /// until `wake_triggers` or `roll_back`. No other table may be written meanwhile. False if this target
+  /// cannot.
+  virtual bool silence_triggers(const TableName& /*table*/) { return false; }
+  virtual void wake_triggers() {}
+
   virtual bool has_schema(const std::string& schema) = 0;
   /// Each column's type, spelled as the dialect would; nothing if there is no such table.
   virtual std::map<std::string, std::string> columns_of(const TableName& table) = 0;

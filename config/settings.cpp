@@ -62,6 +62,9 @@ constexpr Setting settings[] = {
      "Apply purges the stage rows that are older than this, once every consumer has read them; unset, it "
      "purges nothing.",
      "", Owner::EachApply},
+    {"RETRY_TIME", Type::Duration, "5s",
+     "How long apply waits before it tries a mirror's change again, under the conflict handler `RETRY`.", "",
+     Owner::EachApply},
     {"DATA_DIR", Type::Folder, "",
      "Trail, state and logs. By default the DDC file's name with `.adit` for `.ddc`."},
     {"CSV_DIR", Type::Folder, "", "Where mine writes CSV files; unset, it writes none."},

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "apply/compare_hold.hpp"
 #include "base/text.hpp"
 #include "config/registry.hpp"
 #include "console/commands.hpp"
 #include "console/comparison.hpp"
+#include "console/mirror_reading.hpp"
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/sync.hpp"
@@ -129,10 +131,12 @@ class Compare {
       for (const auto& [apply, tables] : left_) {
         for (const TableName& table : tables) ids.insert(registry.latest(table)->table.id);
       }
+      std::vector<FileLock> holds = hold_mirrors(registry);
       const Sample sample = Sample::ask(settings_.data_dir(), registry.pipeline, {ids.begin(), ids.end()});
       while (!sample.answer().scn) await_mine(sample, "Waiting for a snapshot of the source");
       const Scn scn = *sample.answer().scn;
-      sync(session_, {});
+      sync(session_, {.enough = [&] { return scn; }});
+      compare_mirrors(std::move(holds), sample, scn, registry);
       std::optional<Error> setback;
       for (const auto& [apply, tables] : std::map(left_)) {
         const std::string& name = apply;
@@ -153,6 +157,57 @@ class Compare {
     }
   }
 
+  std::vector<TableName> mirrors_left(const std::string& apply, const Registry& registry) const {
+    std::vector<TableName> tables;
+    for (const TableName& table : left_.at(apply)) {
+      if (registry.latest(table)->table.rules.is_mirror_on(apply)) tables.push_back(table);
+    }
+    return tables;
+  }
+
+  /// Has each apply with a mirror to compare stand still at the next sample's commit.
+  std::vector<FileLock> hold_mirrors(const Registry& registry) const {
+    Sample::remove(settings_.data_dir());
+    std::vector<FileLock> holds;
+    for (const auto& left : left_) {
+      if (!mirrors_left(left.first, registry).empty())
+        holds.push_back(FileLock::wait_for(CompareHold::lock_file(settings_, left.first)));
+    }
+    return holds;
+  }
+
+  void compare_mirrors(std::vector<FileLock> holds, const Sample& sample, Scn scn, const Registry& registry) {
+    std::map<std::string, MirrorReading> readings;
+    for (const auto& left : left_) {
+      if (!mirrors_left(left.first, registry).empty())
+        readings.try_emplace(left.first, settings_.target(left.first), registry.pipeline, scn);
+    }
+    holds.clear();
+    for (auto& [apply, reading] : readings) {
+      for (const TableName& table : mirrors_left(apply, registry)) {
+        std::unique_ptr<Comparison> comparison;
+        try {
+          comparison = reading.compare(table, sample.scratch(), activity_);
+        } catch (const Error& error) {
+          if (error.fault() != Fault::StageTable && error.fault() != Fault::BadRule) throw;
+          refuse(apply, table, error);
+          continue;
+        }
+        finish(apply, registry.latest(table)->table, sample, scn, *comparison);
+      }
+    }
+  }
+
+  /// For a comparison that has the target's rows.
+  void finish(const std::string& apply, const Table& table, const Sample& sample, Scn scn,
+              Comparison& comparison) {
+    while (!std::filesystem::exists(sample.folder().load_file(static_cast<uint32_t>(table.id))))
+      await_mine(sample, table.prepared_as.text() + ": mine is reading the source");
+    comparison.read_source(sample, table.id, scn);
+    comparison.match(request_.limit);
+    report(apply, table.prepared_as, scn, comparison);
+  }
+
   /// A mine that is not running is run until it has answered. No database may be open then.
   void await_mine(const Sample& sample, const std::string& line) {
     if (const std::optional<Error> failure = sample.answer().failure) throw Error(*failure);
@@ -164,7 +219,7 @@ class Compare {
       if (state && state->trouble) throw state->trouble->within("MINE cannot read the source");
       if (sample.answer().scn)
         throw Error(Fault::Busy, "mine has stopped reading the source", "run COMPARE again");
-      sync(session_, {.mine = MineJob::Until::CaughtUp});
+      sync(session_, {.mine = MineJob::Until::CaughtUp, .enough = [&] { return sample.answer().scn; }});
     }
     activity_.show(line);
     pause_or_give_up(Milliseconds(20));
@@ -184,18 +239,11 @@ class Compare {
     }
     bool overtaken = false;
     for (const etl::KeptTable& table : tables) {
-      const TableName& name = table.stage.layout.prepared_as;
-      const TableId id = registry.latest(name)->table.id;
-      Comparison comparison(table, sample.scratch(), activity_);
-      if (!comparison.read_target(kit, scn)) {
-        overtaken = true;
-        continue;
-      }
-      while (!std::filesystem::exists(sample.folder().load_file(static_cast<uint32_t>(id))))
-        await_mine(sample, name.text() + ": mine is reading the source");
-      comparison.read_source(sample, id, scn);
-      comparison.match(request_.limit);
-      report(apply, name, scn, comparison);
+      const std::unique_ptr<Comparison> comparison =
+          Comparison::of(kit, table, scn, sample.scratch(), activity_);
+      overtaken = overtaken || !comparison;
+      if (comparison)
+        finish(apply, registry.latest(table.stage.layout.prepared_as)->table, sample, scn, *comparison);
     }
     if (overtaken) {
       throw Error(Fault::Busy, "another job keeps moving the _current tables past the source's snapshot",
@@ -307,7 +355,8 @@ std::vector<Command> compare_commands() {
   return {
       {"COMPARE", "{TABLE s.t | SCHEMA s | ALL} [LIMIT n] [ON process]",
        "Proves that each target equals the source, value by value, at one commit. It syncs, has mine read a "
-       "snapshot of the source, brings each `_current` table to that very commit, and compares the two. It "
+       "snapshot of the source, brings each `_current` table or mirror to that very commit, and compares the "
+       "two. It "
        "lists "
        "up to 100 differing rows of a table, or `LIMIT`, and exits 3 if there is one.",
        parse_compare}};

@@ -29,40 +29,50 @@ bool key_precedes(const Difference& a, const Difference& b) {
 
 }  // namespace
 
-Comparison::Comparison(const etl::KeptTable& kept, const Path& scratch, Activity& activity)
-    : kept_(kept),
-      dialect_(*kept.stage.dialect),
+Comparison::Comparison(TableName table, std::vector<RowColumn> columns, size_t key_size,
+                       const Dialect& dialect, const Path& scratch, Activity& activity)
+    : table_(std::move(table)),
+      dialect_(dialect),
       activity_(activity),
-      shape_(kept.stage.layout, dialect_),
-      columns_(shape_.key),
-      matcher_(scratch, shape_.key.size()) {
-  for (const RowColumn& column : shape_.columns) {
-    if (std::ranges::count(shape_.key, column.index, &RowColumn::index) == 0) columns_.push_back(column);
-  }
-}
+      key_size_(key_size),
+      columns_(std::move(columns)),
+      matcher_(scratch, key_size) {}
 
 void Comparison::count(int64_t& rows, const char* side) {
   if (++rows % 4096 == 0)
-    activity_.show(
-        fmt::format("{}: read {} rows of the {}", kept_.stage.layout.prepared_as.text(), rows, side));
+    activity_.show(fmt::format("{}: read {} rows of the {}", table_.text(), rows, side));
 }
 
-bool Comparison::read_target(etl::Kit& kit, Scn scn) {
+std::unique_ptr<Comparison> Comparison::of(etl::Kit& kit, const etl::KeptTable& kept, Scn scn,
+                                           const Path& scratch, Activity& activity) {
   Target& target = kit.target();
-  etl::run_phrase(target, "begin_reading");
-  const bool stands = kit.consumers().require({etl::consumer_of(kept_.name), true}).low_scn == scn;
+  const Dialect& dialect = target.dialect();
+  const RowShape shape(kept.stage.layout, dialect);
+  std::vector<RowColumn> columns = shape.key;
+  for (const RowColumn& column : shape.columns) {
+    if (std::ranges::count(shape.key, column.index, &RowColumn::index) == 0) columns.push_back(column);
+  }
   std::vector<std::string> names;
-  names.reserve(columns_.size());
-  for (const RowColumn& column : columns_) names.push_back(dialect_.sql_name(column.name));
+  names.reserve(columns.size());
+  for (const RowColumn& column : columns) names.push_back(dialect.sql_name(column.name));
+  std::unique_ptr<Comparison> comparison;
+  etl::run_phrase(target, "begin_reading");
+  if (kit.consumers().require({etl::consumer_of(kept.name), true}).low_scn == scn) {
+    comparison = std::make_unique<Comparison>(kept.stage.layout.prepared_as, std::move(columns),
+                                              shape.key.size(), dialect, scratch, activity);
+    comparison->read_target(target,
+                            fmt::format("SELECT {} FROM {}", join(names, ", "), dialect.sql_name(kept.name)));
+  }
+  target.commit();
+  return comparison;
+}
+
+void Comparison::read_target(Target& target, const std::string& sql) {
   const auto take = [&](std::span<const Cell> row) {
     matcher_.add(Side::Target, row);
     count(target_rows_, "target");
   };
-  if (stands)
-    target.run(fmt::format("SELECT {} FROM {}", join(names, ", "), dialect_.sql_name(kept_.name)),
-               {.row = take});
-  target.commit();
-  return stands;
+  target.run(sql, {.row = take});
 }
 
 std::vector<size_t> Comparison::places_in(const Table& table) const {
@@ -78,7 +88,7 @@ std::vector<size_t> Comparison::places_in(const Table& table) const {
       (places.size() == columns_.size() || columns_[0].source_name.empty()))
     return places;
   throw Error(Fault::Busy,
-              fmt::format("{} and its stage table do not have the same columns", table.name.text()),
+              fmt::format("{} and its table in the target do not have the same columns", table.name.text()),
               "run COMPARE again when its schema is no longer changing");
 }
 
@@ -108,7 +118,7 @@ Difference Comparison::describe(const etl::RowMatcher::Mismatch& mismatch) const
   difference.copies = mismatch.copies;
   for (size_t index = 0; index < columns_.size(); ++index) {
     const std::string& name = columns_[index].source_name;
-    if (index < shape_.key.size() || shape_.key.empty()) {
+    if (index < key_size_ || key_size_ == 0) {
       difference.key.emplace_back(name, value_of_cell(row[index]));
     } else if (difference.kind == "changed" && row[index] != mismatch.target[index]) {
       difference.columns.push_back({name, value_of_cell(row[index]), value_of_cell(mismatch.target[index])});
@@ -123,7 +133,7 @@ void Comparison::match(size_t most) {
     if (differences_.size() < most) differences_.push_back(describe(mismatch));
   };
   matcher_.finish(take, [&](int64_t matched) {
-    activity_.show(fmt::format("{}: compared {}%", kept_.stage.layout.prepared_as.text(),
+    activity_.show(fmt::format("{}: compared {}%", table_.text(),
                                100 * matched / std::max<int64_t>(source_rows_ + target_rows_, 1)));
   });
   std::ranges::sort(differences_, key_precedes);

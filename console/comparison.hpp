@@ -28,14 +28,21 @@ struct Difference {
   int64_t copies = 1;
 };
 
-/// Sets one `_current` table beside one table of a sample.
+/// Sets one `_current` table or mirror beside one table of a sample.
 class Comparison {
  public:
-  Comparison(const etl::KeptTable& kept, const Path& scratch, Activity& activity);
+  /// `columns` are the key's, then the others.
+  Comparison(TableName table, std::vector<RowColumn> columns, size_t key_size, const Dialect& dialect,
+             const Path& scratch, Activity& activity);
 
-  /// False if the table does not stand at `scn`, because another job has moved it on.
-  bool read_target(etl::Kit& kit, Scn scn);
-  /// Throws a passing fault if the sample's columns are not the stage table's.
+  /// With the kept table's rows read; null if it does not stand at `scn`, because another job has moved it
+  /// on.
+  static std::unique_ptr<Comparison> of(etl::Kit& kit, const etl::KeptTable& kept, Scn scn,
+                                        const Path& scratch, Activity& activity);
+
+  /// `sql` selects the columns.
+  void read_target(Target& target, const std::string& sql);
+  /// Throws a passing fault if the sample's columns are not the target's.
   void read_source(const Sample& sample, TableId table, Scn scn);
   /// Keeps the first `most` differences that it finds, and counts all.
   void match(size_t most);
@@ -50,11 +57,10 @@ class Comparison {
   Difference describe(const etl::RowMatcher::Mismatch& mismatch) const;
   void count(int64_t& rows, const char* side);
 
-  const etl::KeptTable& kept_;
+  TableName table_;
   const Dialect& dialect_;
   Activity& activity_;
-  RowShape shape_;
-  /// The key's columns, then the others.
+  size_t key_size_;
   std::vector<RowColumn> columns_;
   etl::RowMatcher matcher_;
   int64_t source_rows_ = 0;

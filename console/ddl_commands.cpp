@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/ledger.hpp"
+#include "apply/mirror/tables.hpp"
 #include "apply/stage_tables.hpp"
 #include "base/text.hpp"
 #include "channel/link.hpp"
@@ -13,6 +14,7 @@
 #include "console/source_view.hpp"
 #include "ddlgen/lacks.hpp"
 #include "ddlgen/limits.hpp"
+#include "ddlgen/mirror/layout.hpp"
 #include "ddlgen/statements.hpp"
 #include "ddlgen/target_dialect.hpp"
 #include "mine/stage_check.hpp"
@@ -30,8 +32,8 @@ struct Request {
 };
 
 std::string script(const Request& request, const std::vector<Table>& tables, const TableName& scope,
-                   const Dialect& dialect) {
-  const std::vector<Layout> layouts = plan_layouts(tables, dialect);
+                   const Dialect& dialect, const std::string& apply) {
+  const std::vector<Layout> layouts = plan_layouts(tables, dialect, apply);
   std::set<std::string> schemas = {"", dialect.built_in_schema};
   std::vector<Layout> created;
   std::string text;
@@ -43,15 +45,19 @@ std::string script(const Request& request, const std::vector<Table>& tables, con
       add(drop_table_statement(layout, dialect));
       continue;
     }
-    if (const std::string doubt = check_limits(layout, tables[index].rules, dialect); !doubt.empty())
+    const bool is_mirror = mirror::is_mirror(layout);
+    if (is_mirror) {
+      mirror::check_limits(layout, dialect);
+    } else if (const std::string doubt = check_limits(layout, tables[index].rules, dialect); !doubt.empty()) {
       log::warn(doubt);
+    }
     if (schemas.insert(layout.name.schema).second) {
       const std::string statement = create_schema_statement(layout, dialect);
       statement.empty() ? log::warn(fmt::format("the schema {} must exist first; in {} it is a user",
                                                 dialect.sql_name(layout.name.schema), dialect.title))
                         : add(statement);
     }
-    add(create_table_statement(layout, dialect));
+    add(is_mirror ? mirror::create_statement(layout, dialect) : create_table_statement(layout, dialect));
     created.push_back(layout);
   }
   if (const std::string lacks = describe_lacks(created, dialect); !lacks.empty()) log::warn(lacks);
@@ -77,11 +83,18 @@ void run_on_target(const Request& request, const std::vector<Table>& tables, con
   const Ledger ledger(*target, pipeline, apply, share.is_all() ? std::nullopt : std::optional(share));
   target->begin();
   StageTables stage_tables(*target, pipeline);
+  mirror::Tables mirrors(*target, pipeline);
   for (const Table& table : tables) {
     if (!within(table.prepared_as, scope)) continue;
     if (!request.create) {
-      if (!stage_tables.drop(table.prepared_as))
+      if (!stage_tables.drop(table.prepared_as) && !mirrors.drop(table.prepared_as))
         log::info(fmt::format("{} has no stage table of this pipeline.", table.prepared_as.text()));
+    } else if (table.rules.is_mirror_on(apply)) {
+      if (const Layout* layout = mirrors.existing(table.prepared_as)) {
+        log::info(fmt::format("The mirror {} exists.", target->dialect().sql_name(layout->name)));
+      } else {
+        mirrors.provide(table, {});
+      }
     } else if (const Layout* layout = stage_tables.existing(table.prepared_as)) {
       log::info(fmt::format("The stage table {} exists.", target->dialect().sql_name(layout->name)));
     } else {
@@ -143,7 +156,8 @@ void run(Session& session, Request request) {
     for (const std::string& apply : applies) run_on_target(request, tables, scope, settings, apply, pipeline);
     return;
   }
-  const std::string text = script(request, tables, scope, chosen_dialect(request, settings));
+  const std::string text = script(request, tables, scope, chosen_dialect(request, settings),
+                                  applies.empty() ? "APPLY" : applies.front());
   session.report().put("sql", text);
   if (request.mode == "PRINT") return session.report().print(text);
   const Path path = (settings.ddc_file().parent_path() / request.path).lexically_normal();
@@ -171,7 +185,8 @@ Action parse(Words& words) {
 
 std::vector<Command> ddl_commands() {
   return {{"DDL", "{CREATE | DROP} {PRINT | RUN | FILE path} {s.t | ALL} [FOR dialect]",
-           "Prints, runs or saves the statements that create or drop stage tables. Apply creates a missing "
+           "Prints, runs or saves the statements that create or drop stage tables and mirrors. Apply creates "
+           "a missing "
            "stage table itself, with these very "
            "statements, and adopts one that was made from them. The dialect is POSTGRESQL, SQLITE, MYSQL, "
            "ORACLE, SQLSERVER, SNOWFLAKE or DUCKDB, and needs no target. It is by "

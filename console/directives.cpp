@@ -24,6 +24,28 @@ int64_t parse_as_of(Words& words) {
   return scn;
 }
 
+/// What follows AS MIRROR. Commas may have spaces around them.
+void parse_mirror_option(Words& words, Selection& selection) {
+  if (!words.accept("ON")) {
+    selection.mirror_on.insert(every_apply);
+    return;
+  }
+  std::string list = words.raw(wanted::apply);
+  while (list.ends_with(',') || words.peek().starts_with(',')) list += words.raw(wanted::apply);
+  for (const std::string& name : split_lines(replace_all(upper(list), ",", "\n"))) {
+    if (!name.starts_with("APPLY"))
+      throw words.mistake("ON takes the names of applies, such as APPLY2, with commas between them");
+    setting_key(name, "APPLY_DATABASE");
+    selection.mirror_on.insert(name);
+  }
+}
+
+std::string mirror_option_text(const std::set<std::string>& applies) {
+  if (applies.empty()) return "";
+  return applies.contains(every_apply) ? " AS MIRROR"
+                                       : " AS MIRROR ON " + join({applies.begin(), applies.end()}, ", ");
+}
+
 /// True if there was one.
 bool parse_option(Words& words, Selection& selection, bool& offline) {
   if (words.accept("OFFLINE")) {
@@ -33,8 +55,11 @@ bool parse_option(Words& words, Selection& selection, bool& offline) {
   } else if (words.accept("NODDL")) {
     selection.no_ddl = true;
   } else if (words.accept("AS")) {
-    words.choose({"OF"});
-    selection.as_of = parse_as_of(words);
+    if (words.choose({"MIRROR", "OF"}) == "OF") {
+      selection.as_of = parse_as_of(words);
+    } else {
+      parse_mirror_option(words, selection);
+    }
   } else if (words.accept("RENAME")) {
     words.choose({"TO"});
     const std::vector<Name> parts = words.names("the stage table's schema or name");
@@ -140,7 +165,44 @@ FilterRule parse_filter_rule(Words& words) {
   return rule;
 }
 
+HandlerRule parse_handler_rule(Words& words) {
+  HandlerRule rule;
+  words.choose({"FOR"});
+  if (!words.accept("DEFAULT")) rule.subject = words.subject(false);
+  words.choose({"FOR"});
+  rule.operation = words.choose({"INSERT", "UPDATE", "DELETE", "TRANSACTION"});
+  const bool is_of_rows = rule.operation != "TRANSACTION";
+  std::vector<std::string> kinds = {"ERROR"};
+  if (is_of_rows) kinds.emplace_back("DATA");
+  if (is_of_rows && rule.operation != "DELETE") kinds.emplace_back("DUPLICATE");
+  if (is_of_rows && rule.operation != "INSERT")
+    kinds.insert(kinds.end(), {"NO_DATA", "MISSING", "CHANGED", "TOO_MANY"});
+  words.choose({"ON"});
+  rule.kind = words.choose(kinds);
+  std::vector<std::string> actions = {"RETRY", "PAUSE", "ABORT"};
+  if (is_of_rows) actions.insert(actions.end(), {"DISCARD", "FORCE"});
+  // The handler for errors is also that for duplicates, unless those have their own.
+  if (rule.kind != "ERROR" || rule.operation == "INSERT" || rule.operation == "UPDATE")
+    actions.insert(actions.end(), {"OVERWRITE", "NEWER", "OLDER"});
+  words.choose({"TO"});
+  rule.handler.action = words.choose(actions);
+  if (rule.handler.action == "NEWER" || rule.handler.action == "OLDER")
+    rule.handler.column = words.names(wanted::column, 1).front().text;
+  words.finish();
+  return rule;
+}
+
 std::string text_of(const Directive& directive) {
+  if (const auto* rule = std::get_if<HandlerRule>(&directive)) {
+    const std::string& column = rule->handler.column;
+    const bool is_bare =
+        column.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_") ==
+        std::string::npos;
+    return fmt::format("SET_CONFLICT_HANDLERS FOR {} FOR {} ON {} TO {}{}",
+                       rule->subject == Subject{} ? "DEFAULT" : subject_text(rule->subject), rule->operation,
+                       rule->kind, rule->handler.action,
+                       column.empty() ? "" : " " + spelled({column, !is_bare}));
+  }
   if (const auto* publication = std::get_if<Publication>(&directive))
     return publication->command(typed_value(publication->url_text));
   if (const auto* rule = std::get_if<ExclusionRule>(&directive)) {
@@ -164,7 +226,8 @@ std::string text_of(const Directive& directive) {
                      subject_text(selection->subject),
                      selection->rename.schema.empty() ? "" : " RENAME TO " + typed(selection->rename),
                      selection->load ? " LOAD" : "", selection->no_ddl ? " NODDL" : "") +
-         (selection->as_of ? fmt::format(" AS OF {}", *selection->as_of) : "");
+         (selection->as_of ? fmt::format(" AS OF {}", *selection->as_of) : "") +
+         mirror_option_text(selection->mirror_on);
 }
 
 }  // namespace adit

@@ -27,6 +27,7 @@ Selection parse_unprepare(Words& words);
 AuditRule parse_cdcaudit(Words& words);
 ExclusionRule parse_exclusion(Words& words, bool exclude);
 FilterRule parse_filter_rule(Words& words);
+HandlerRule parse_handler_rule(Words& words);
 
 /// The line that parses back to it.
 std::string text_of(const Directive& directive);

@@ -4,8 +4,10 @@
 #include "apply/health.hpp"
 #include "apply/ledger.hpp"
 #include "apply/mesh/membership.hpp"
+#include "apply/mirror/health.hpp"
 #include "base/text.hpp"
 #include "console/health.hpp"
+#include "ddlgen/mirror/layout.hpp"
 #include "ddlgen/target_dialect.hpp"
 #include "mine/health.hpp"
 #include "mine/prepare.hpp"
@@ -58,8 +60,11 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
   findings.attempt(label, [&] {
     const DatabaseUrl url = settings.target(apply);
     TargetCheckup checkup{label};
-    for (const Layout& layout : plan_layouts(active_tables(planned), dialect_of(url)))
+    std::vector<Layout> mirrors;
+    for (const Layout& layout : plan_layouts(active_tables(planned), dialect_of(url), apply)) {
       checkup.stage_tables.push_back(layout.name);
+      if (mirror::is_mirror(layout)) mirrors.push_back(layout);
+    }
     const size_t faults = findings.count(Finding::Level::Fault);
     const std::unique_ptr<Target> target = check_target(url, checkup, findings);
     if (findings.count(Finding::Level::Fault) > faults) return;
@@ -67,6 +72,7 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
     const trail::Folder folder(settings.data_dir(), planned.pipeline);
     check_position(target.get(), folder, apply, Share::of(settings, apply), findings, label + " position");
     if (!target) return;
+    if (!mirrors.empty()) mirror::check_mirrors(*target, mirrors, findings, label + " mirrors");
     if (url.engine == "postgresql" && mesh::is_known_link(settings, apply)) {
       findings.attempt(label + " origin", [&] {
         mesh::require_origin_rights(*target);
@@ -77,7 +83,8 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
       if (!conflict.resolution.empty()) continue;
       findings.fault(
           label + " conflicts",
-          fmt::format("a change of {} was refused: {}", conflict.table.text(), conflict.detail),
+          fmt::format("a change of {} {}: {}", conflict.table.text(),
+                      conflict.kind == "ERROR" ? "was refused" : "does not fit its mirror", conflict.detail),
           fmt::format("mend the target and start apply, or run RESOLVE CONFLICT {} AS DISCARD ON {}",
                       conflict.id, apply));
     }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "apply/apply.hpp"
 #include "console/ddc_file.hpp"
 #include "trail/load.hpp"
 
@@ -141,6 +142,8 @@ ProcessState Lifetime::answer(const ControlRequest& request) {
       memory_[request.key] = request.value;
     }
     reload();
+    // Whoever asks may have resolved it, or mended the target, and wants to know at once.
+    if (state_.phase == Phase::Working && state_.trouble && waits_at_conflict(*state_.trouble)) break_off();
   }
   if (state_.loading) take_settings();
   return state_;

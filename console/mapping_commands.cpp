@@ -7,6 +7,7 @@
 #include "console/commands.hpp"
 #include "console/session.hpp"
 #include "console/source_view.hpp"
+#include "ddlgen/mirror/layout.hpp"
 #include "ddlgen/statements.hpp"
 #include "ddlgen/target_dialect.hpp"
 #include "mine/health.hpp"
@@ -165,7 +166,9 @@ std::optional<PlannedStage> planned_stage(const Config& config, SourceView& view
   const std::vector<Table> tables = prepared_tables(config, view, name);
   const auto own = std::ranges::find(tables, name, &Table::prepared_as);
   if (own == tables.end()) return std::nullopt;
-  const std::vector<Layout> layouts = plan_layouts(tables, dialect);
+  const std::vector<std::string> applies = config.settings.applies();
+  const std::vector<Layout> layouts =
+      plan_layouts(tables, dialect, applies.empty() ? "APPLY" : applies.front());
   PlannedStage stage{*own, layouts[own - tables.begin()]};
   for (const Layout& layout : layouts) {
     if (layout.prepared_as != name) stage.other_names.insert(layout.name);
@@ -239,8 +242,11 @@ void preview_table(Session& session, Subject subject, const std::vector<Directiv
     const std::string& schema = stage->layout.name.schema;
     if (!schema.empty() && schema != "public")
       create = script_of({create_schema_statement(stage->layout, dialect)});
-    create += script_of({create_table_statement(stage->layout, dialect)});
-    if (const std::optional<PlannedStage> before = planned_stage(present, view, name, dialect))
+    const bool is_mirror = mirror::is_mirror(stage->layout);
+    create +=
+        script_of({(is_mirror ? mirror::create_statement : create_table_statement)(stage->layout, dialect)});
+    const std::optional<PlannedStage> before = planned_stage(present, view, name, dialect);
+    if (before && !is_mirror && !mirror::is_mirror(before->layout))
       alter = alterations(before->layout, *stage, dialect);
   } else {
     log::info(name.text() + " would not be prepared.");

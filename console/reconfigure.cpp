@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "apply/apply.hpp"
 #include "console/session.hpp"
 #include "console/sync.hpp"
 #include "publish/csv_publisher.hpp"
@@ -173,7 +174,9 @@ void pause_process(const Settings& settings, const std::string& process) {
 }
 
 void resume_process(const Settings& settings, const std::string& process) {
-  const ProcessState::Phase before = tell_process(settings, process, {}).phase;
+  const ProcessState found = tell_process(settings, process, {});
+  if (found.trouble && is_paused_by_conflict(*found.trouble)) throw found.trouble->within(process);
+  const ProcessState::Phase before = found.phase;
   if (before == ProcessState::Phase::Working || before == ProcessState::Phase::Connecting)
     return log::info(process + " was not paused.");
   const ProcessState state =

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "apply/apply.hpp"
 #include "apply/ledger.hpp"
 #include "base/text.hpp"
 #include "change/calendar.hpp"
@@ -26,7 +27,10 @@ void take_state(ProcessStatus& status, const ProcessState& state) {
   using Phase = ProcessState::Phase;
   if (state.phase == Phase::Paused) status.state = "paused";
   if (state.phase == Phase::Stalled) status.state = "stalled";
-  if (state.trouble) {
+  if (state.trouble && is_paused_by_conflict(*state.trouble)) {
+    status.state = "paused";
+    status.troubles.push_back(fmt::format("It is {}; {}", state.trouble->cause(), state.trouble->cure()));
+  } else if (state.trouble) {
     status.troubles.push_back(
         state.phase == Phase::Stalled
             ? fmt::format("It cannot work with its new settings: {}", state.trouble->what())

@@ -54,8 +54,14 @@ std::string options_of(const Table& table) {
   }
   if (rules.deletes) operations.emplace_back("delete");
   if (rules.truncations) operations.emplace_back("truncate");
-  return (operations.empty() ? "no operation" : join(operations, ", ")) +
-         (rules.follows_ddl ? "" : "; NODDL") + screening_of(table.screening);
+  std::string kept = operations.empty() ? "no operation" : join(operations, ", ");
+  if (!rules.mirror_on.empty()) {
+    kept = rules.mirror_on.contains(every_apply)
+               ? "mirror"
+               : fmt::format("mirror on {}; elsewhere {}",
+                             join({rules.mirror_on.begin(), rules.mirror_on.end()}, ", "), kept);
+  }
+  return kept + (rules.follows_ddl ? "" : "; NODDL") + screening_of(table.screening);
 }
 
 void list_prepare(Session& session) {
@@ -74,7 +80,8 @@ void list_prepare(Session& session) {
   Report& report = session.report();
   report.put("tables", Json::array());
   report.put("pending", Json::array());
-  for (const Layout& layout : plan_layouts(active_tables(registry), dialect)) {
+  for (const Layout& layout :
+       plan_layouts(active_tables(registry), dialect, applies.empty() ? "APPLY" : applies.front())) {
     const CapturedTable& entry = *registry.find(layout.table);
     const auto defined = tail.tables.find(layout.table);
     std::string notes = trouble_of(entry, tail);

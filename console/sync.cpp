@@ -144,6 +144,10 @@ class Sync {
     if (state.phase == ProcessState::Phase::Stalled)
       return state.trouble->within(name + " cannot work with its settings");
     if (state.trouble && Seat::is_standby(*state.trouble)) return state.trouble->within(name);
+    // With a time limit, WAIT bears with an apply that keeps trying.
+    if (state.trouble && waits_at_conflict(*state.trouble) &&
+        (is_paused_by_conflict(*state.trouble) || !request_.timeout))
+      return state.trouble->within(name);
     if (state.phase != ProcessState::Phase::Paused) return std::nullopt;
     return Error(Fault::Process, name + " is paused", "run RESUME " + name);
   }
@@ -247,6 +251,8 @@ class Sync {
       const bool up = own == children_.end() ? !is_changing(name) : own->second.up();
       const trail::Progress reached = trail::known_progress(folder_.reader_status(name));
       if (up && reached.place.reaches(end)) return;
+      const std::optional<Scn> enough = request_.enough ? request_.enough() : std::nullopt;
+      if (up && enough && reached.commit_scn >= *enough) return;
       if (up && waits_for_load(folder_, reached) && !mine_is_at_work()) {
         if (!failure_)
           failure_.emplace(Fault::Process, name + " is waiting for a load that mine has not finished",
@@ -358,7 +364,8 @@ void prepare_for_mine(const Session& session) {
   const DdcFile ddc = session.ddc();
   for (const size_t line : ddc.idle_lines()) {
     log::warn(
-        fmt::format("{}, line {}: only SET, PREPARE, UNPREPARE, CDCAUDIT, FILTER, EXCLUDE, INCLUDE and "
+        fmt::format("{}, line {}: only SET, PREPARE, UNPREPARE, CDCAUDIT, FILTER, EXCLUDE, INCLUDE, "
+                    "SET_CONFLICT_HANDLERS and "
                     "PUBLISH have an effect in a DDC file",
                     settings.ddc_file().string(), line));
   }

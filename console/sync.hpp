@@ -25,6 +25,8 @@ struct SyncRequest {
   /// It starts no process, and fails if it would have to wait for one that is not running.
   bool only_waits = false;
   std::optional<Milliseconds> timeout;
+  /// Once it gives a commit, an apply that has got there is far enough.
+  std::function<std::optional<int64_t>()> enough;
 };
 
 /// Runs the processes side by side, or waits for those that are running, until all that had committed is

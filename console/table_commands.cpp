@@ -23,6 +23,10 @@ void prepare_offline(Session& session, const Selection& selection) {
 }
 
 void prepare(Session& session, Selection selection) {
+  for (const std::string& apply : selection.mirror_on) {
+    if (apply != every_apply && !session.config().settings.has(setting_key(apply, "APPLY_DATABASE")))
+      log::warn(fmt::format("{0} has no target yet; SET {0}.APPLY_DATABASE gives it one", apply));
+  }
   SourceView view(session.config());
   const TableName scope = view.resolve(selection.subject);
   if (selection.subject.is_table()) {
@@ -217,7 +221,8 @@ void audit(Session& session, AuditRule rule) {
 
 std::vector<Command> table_commands() {
   return {
-      {"PREPARE", "[OFFLINE] [AS OF scn] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL]",
+      {"PREPARE",
+       "[OFFLINE] [AS OF scn] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL] [AS MIRROR [ON process, …]]",
        "Starts capturing a table, or every table of a schema. It makes the source ready at once, says "
        "what it changed there, and reports the SCN "
        "from which changes flow. A prepared schema also takes in tables made later.\n\n"
@@ -226,6 +231,8 @@ std::vector<Command> table_commands() {
        "- `AS OF` captures the commits from that SCN on, from Oracle or MySQL; for Oracle, 0 means the first "
        "log.\n"
        "- `NODDL` stops the table when its columns or name change, instead of following.\n"
+       "- `AS MIRROR` keeps a copy of the table in place of a stage table: in every target, or in those of "
+       "the applies named.\n"
        "- `OFFLINE` only saves the line; mine's next start does the rest.",
        [](Words& words) -> Action {
          bool offline = false;

@@ -52,7 +52,10 @@ void with_kit(const Settings& settings, const std::string& apply,
 
 std::vector<etl::Stage> stages_named(const Config& config, const etl::Kit& kit, const Subject& subject) {
   std::vector<etl::Stage> stages = kit.stages();
-  if (stages.empty()) throw Error(Fault::UnknownTable, "the target has no stage table yet", "run SYNC first");
+  if (stages.empty()) {
+    throw Error(Fault::UnknownTable, "the target has no stage table yet",
+                "run SYNC first; a table that is prepared AS MIRROR gets none");
+  }
   NameIndex names = config.name_index();
   for (const etl::Stage& stage : stages) {
     names.add(stage.layout.prepared_as);

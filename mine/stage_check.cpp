@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "ddlgen/limits.hpp"
+#include "ddlgen/mirror/layout.hpp"
 #include "ddlgen/target_dialect.hpp"
 
 namespace adit {
@@ -14,13 +15,13 @@ namespace {
 
 /// The targets whose URL and dialect can be worked out here. One that needs apply's environment is apply's to
 /// check.
-std::vector<DatabaseUrl> known_targets(const Settings& settings) {
-  std::vector<DatabaseUrl> targets;
+std::map<std::string, DatabaseUrl> known_targets(const Settings& settings) {
+  std::map<std::string, DatabaseUrl> targets;
   for (const std::string& apply : settings.applies()) {
     try {
       DatabaseUrl target = settings.target(apply);
       dialect_of(target);
-      targets.push_back(std::move(target));
+      targets.emplace(apply, std::move(target));
     } catch (const Error& error) {
       if (error.fault() != Fault::BadSetting) throw;
     }
@@ -55,18 +56,22 @@ const Layout* find_clash(const std::vector<Layout>& layouts, const Listing& list
     names.insert(table.name);
     names.insert({"", lower(table.name.table)});  // Stage tables of a source without schemas have none.
   }
-  const auto clash =
-      std::ranges::find_if(layouts, [&](const Layout& layout) { return names.contains(layout.name); });
+  const auto clash = std::ranges::find_if(layouts, [&](const Layout& layout) {
+    return names.contains(layout.name) ||
+           (layout.name.schema.empty() && names.contains({"", lower(layout.name.table)}));
+  });
   return clash == layouts.end() ? nullptr : &*clash;
 }
 
 }  // namespace
 
-std::vector<Layout> plan_layouts(const std::vector<Table>& tables, const Dialect& dialect) {
+std::vector<Layout> plan_layouts(const std::vector<Table>& tables, const Dialect& dialect,
+                                 const std::string& apply) {
   std::vector<Layout> layouts;
   std::set<TableName> taken;
   for (const Table& table : tables) {
-    layouts.push_back(lay_out(table, dialect, nullptr, taken));
+    layouts.push_back(table.rules.is_mirror_on(apply) ? mirror::lay_out(table, dialect, taken)
+                                                      : lay_out(table, dialect, nullptr, taken));
     taken.insert(layouts.back().name);
   }
   return layouts;
@@ -88,11 +93,15 @@ void check_stage_tables(const Settings& settings, const Registry& registry,
     for (const auto& named : registry.find(id)->table.rules.metadata_names) chosen_names.insert(named.second);
   }
   for (const std::string& name : chosen_names) warn_of_reserved_name(name);
-  for (const DatabaseUrl& target : known_targets(settings)) {
+  for (const auto& [apply, target] : known_targets(settings)) {
     const Dialect& dialect = dialect_of(target);
-    const std::vector<Layout> layouts = plan_layouts(tables, dialect);
+    const std::vector<Layout> layouts = plan_layouts(tables, dialect, apply);
     check_renames(tables, layouts);
     for (size_t index = 0; index < tables.size(); ++index) {
+      if (mirror::is_mirror(layouts[index])) {
+        mirror::check_limits(layouts[index], dialect);
+        continue;
+      }
       const std::string doubt = check_limits(layouts[index], tables[index].rules, dialect);
       if (!doubt.empty() && std::ranges::count(warn_of, tables[index].id) > 0) log::warn(doubt);
     }
@@ -111,17 +120,18 @@ void warn_of_reserved_name(const std::string& column) {
 
 void check_same_database(const Settings& settings, const Registry& registry, Source& source,
                          const Listing& listing) {
-  for (const DatabaseUrl& target : known_targets(settings)) {
+  for (const auto& [apply, target] : known_targets(settings)) {
     if (target.engine != settings.source().engine) continue;
     const Dialect& dialect = dialect_of(target);
-    const std::vector<Layout> layouts = plan_layouts(active_tables(registry), dialect);
+    const std::vector<Layout> layouts = plan_layouts(active_tables(registry), dialect, apply);
     const Layout* clash = find_clash(layouts, listing);
     if (clash == nullptr || !source.is_same_database(target)) continue;
     throw Error(
         Fault::StageTable,
-        fmt::format("the target is the source database, so the stage table for {} would be the source table "
+        fmt::format("the target is the source database, so the {} for {} would be the source table "
                     "{} itself",
-                    clash->prepared_as.text(), dialect.sql_name(clash->name)),
+                    mirror::is_mirror(*clash) ? "mirror" : "stage table", clash->prepared_as.text(),
+                    dialect.sql_name(clash->name)),
         fmt::format("add RENAME TO, as in PREPARE TABLE {} RENAME TO stage, or set another APPLY_DATABASE",
                     typed(clash->prepared_as)));
   }

@@ -11,7 +11,9 @@
 namespace adit {
 
 /// The layouts that apply gives these tables in a target that has none of them yet.
-std::vector<Layout> plan_layouts(const std::vector<Table>& tables, const Dialect& dialect);
+/// Those that are mirrors on that apply are laid out as such.
+std::vector<Layout> plan_layouts(const std::vector<Table>& tables, const Dialect& dialect,
+                                 const std::string& apply);
 
 /// The definitions, as prepared, of the tables that are captured now.
 std::vector<Table> active_tables(const Registry& registry);

@@ -3,6 +3,8 @@
 #include <soci/session.h>
 #include <soci/sqlite3/soci-sqlite3.h>
 
+#include <algorithm>
+
 #include "apply/soci_target.hpp"
 #include "apply/sqlite/inserter.hpp"
 #include "apply/sqlite/reading.hpp"
@@ -70,6 +72,34 @@ class SqliteTarget : public SociTarget {
   /// A trigger's RAISE(ROLLBACK) has done it already.
   void roll_back() override {
     if (sqlite_api::sqlite3_get_autocommit(handle()) == 0) Target::roll_back();
+    wake_triggers();
+  }
+
+  /// SQLite can turn off all triggers but the temporary ones, so those of capture get temporary doubles.
+  bool silence_triggers(const TableName& table) override {
+    const Rows triggers = query(
+        "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = :1 COLLATE NOCASE ORDER "
+        "BY rowid",
+        2, {table.table});
+    const auto captures = [](const std::vector<std::string>& trigger) {
+      return trigger[0].starts_with("adit_");
+    };
+    if (std::ranges::all_of(triggers, captures)) return true;
+    silenced_ = true;
+    sqlite_api::sqlite3_db_config(handle(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
+    for (const auto& trigger : triggers) {
+      if (!captures(trigger)) continue;
+      run("CREATE TEMPORARY" + trigger[1].substr(std::string_view("CREATE").size()));
+      doubles_.push_back(trigger[0]);
+    }
+    return true;
+  }
+
+  void wake_triggers() override {
+    if (!std::exchange(silenced_, false)) return;
+    for (const std::string& name : std::exchange(doubles_, {}))
+      run("DROP TRIGGER IF EXISTS temp." + enquote(name, '"'));
+    sqlite_api::sqlite3_db_config(handle(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 1, nullptr);
   }
 
  private:
@@ -80,6 +110,8 @@ class SqliteTarget : public SociTarget {
   Error translate(const soci::soci_error& error) override { return error_from(url(), error); }
 
   BulkInserts inserts_;
+  bool silenced_ = false;
+  std::vector<std::string> doubles_;
 };
 
 }  // namespace

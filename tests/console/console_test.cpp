@@ -87,8 +87,11 @@ TEST_CASE("every directive parses back from its text") {
     const Subject subject{name(), any_flag() ? name() : Name{}};
     Selection selection{subject, true, {text(0), ""}, any_flag(), any_flag()};
     if (subject.is_table() && !selection.rename.schema.empty()) selection.rename.table = text(0);
+    selection.mirror_on =
+        test::any_of<std::set<std::string>>({{}, {every_apply}, {"APPLY"}, {"APPLY2", "APPLY3"}});
+    const HandlerRule handler{any_flag() ? subject : Subject{}, "UPDATE", "NO_DATA", {"NEWER", text(1)}};
     for (const Directive& directive :
-         std::vector<Directive>{selection, Selection{subject, false}, Assignment{"CSV_DIR", text(0)},
+         std::vector<Directive>{selection, handler, Selection{subject, false}, Assignment{"CSV_DIR", text(0)},
                                 AuditRule{subject, "OPCOL", text(0)}}) {
       RC_LOG() << text_of(directive) << "\n";
       RC_ASSERT(parsed(text_of(directive)) == directive);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "apply/target.hpp"
+#include "base/finding.hpp"
+
+namespace adit::mirror {
+
+/// For HEALTHCHECK: whether apply may write those of the mirrors that exist, and can find their rows quickly.
+/// It changes nothing.
+void check_mirrors(Target& target, const std::vector<Layout>& layouts, Findings& findings,
+                   const std::string& check);
+
+}  // namespace adit::mirror
