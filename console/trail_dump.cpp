@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/wait.hpp"
 #include "change/calendar.hpp"
+#include "ddlgen/stage_row.hpp"
 #include "trail/block.hpp"
 #include "trail/record.hpp"
 
@@ -167,7 +168,8 @@ class TrailDump {
     size_t index = 0;
     for (const MetadataColumn& column : metadata_columns) {
       if (author.empty() || !is_audit(column.metadata)) continue;
-      const Cell cell{column.form, author[index++]};
+      const Cell cell{tables_.empty() ? column.form : metadata_form(column, tables_.begin()->second),
+                      author[index++]};
       if (cell.bytes.empty()) continue;
       parts.push_back(fmt::format("{}={}", column.keyword, dumped_literal(cell)));
       data[lower(column.keyword)] = dumped_text(cell);

@@ -17,14 +17,28 @@ void show_findings(const Interview& interview, const Findings& findings) {
   for (const Finding& finding : findings.all()) show_finding(interview.session().report(), finding);
 }
 
+void ask_dictionary(Interview& interview, Draft& draft) {
+  interview.say(
+      "Oracle's logs name no table. ORACLE SQL DICTIONARY prints the script that exports a dictionary.");
+  interview.ask("Dictionary file", "adit_dictionary.json", [&](const std::string& answer) {
+    draft.settings["MINE_DICTIONARY"] = Words::unquote(answer);
+    open_source(draft.config().settings.source())->list({});
+  });
+}
+
 void ask_source(Interview& interview, Draft& draft) {
+  bool is_redo = false;
   bool is_far = false;
   interview.ask("Source database", "", [&](const std::string& answer) {
     draft.is_mesh = same_ignoring_case(answer, "mesh");
     if (is_far = same_ignoring_case(answer, "remote"); is_far || draft.is_mesh) return;
-    take_url(interview, draft, "MINE_DATABASE", answer,
-             [](const DatabaseUrl& url) { open_source(url)->list({}); });
+    take_url(interview, draft, "MINE_DATABASE", answer, [&](const DatabaseUrl& url) {
+      const std::unique_ptr<Source> source = open_source(url);
+      is_redo = url.engine == "oracle";
+      if (!is_redo) source->list({});
+    });
   });
+  if (is_redo) ask_dictionary(interview, draft);
   if (draft.is_mesh) return;
   if (is_far) return ask_origin(interview, draft);
   Findings findings;

@@ -128,6 +128,7 @@ class Wizard {
     draft_.no_ddl =
         !interview_.confirm("Follow schema changes? If not, a table stops when its columns change", true);
     draft_.load =
+        !draft_.settings.contains("MINE_DICTIONARY") &&
         interview_.choose("Start from now, or first load the rows that exist?", {"now", "load"}) == "load";
     if (!draft_.settings.contains("APPLY_DATABASE")) return;
     interview_.say(

@@ -157,6 +157,15 @@ std::optional<int64_t> LogFolder::first_scn() const {
   return chain_.empty() ? std::nullopt : std::optional(chain_.begin()->second->header->first_scn);
 }
 
+std::optional<int64_t> LogFolder::first_scn_leading_to(int64_t scn) const {
+  std::optional<int64_t> first;
+  for (const auto& [sequence, file] : chain_) {
+    if (file->header->first_scn > scn) break;
+    if (!chain_.contains(sequence - 1)) first = file->header->first_scn;
+  }
+  return first;
+}
+
 int64_t LogFolder::end_scn() const {
   const auto newest =
       std::find_if(chain_.rbegin(), chain_.rend(), [](const auto& link) { return link.second->whole; });

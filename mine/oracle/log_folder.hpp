@@ -32,6 +32,8 @@ class LogFolder {
   const LogFile* containing(int64_t scn) const;
   /// Of the oldest log.
   std::optional<int64_t> first_scn() const;
+  /// Of the oldest log from which no sequence is missing up to `scn`, or up to the last log before it.
+  std::optional<int64_t> first_scn_leading_to(int64_t scn) const;
   /// Past the last commit of the newest whole log; 0 if there is none. It reads a current log through.
   int64_t end_scn() const;
 

@@ -93,7 +93,7 @@ LogReader::Step LogReader::next(Group& group, bool awaited) {
         if (!log_.header->is_current()) {
           miss(redo_gap(fmt::format("the online log {} cannot be read at block {}, and has no archived copy",
                                     log_.path.string(), place_.block)),
-               false, true);
+               awaited, true);
         }
         return step;
       }

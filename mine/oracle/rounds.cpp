@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "base/checksum.hpp"
 #include "base/log.hpp"
@@ -97,13 +98,12 @@ std::optional<Table> Rounds::released(const Table& table, const TableNotes& note
 bool Rounds::begin_round() {
   std::vector<Table> tables;
   Place restart = position_.front.restart;
+  int64_t earliest = std::numeric_limits<int64_t>::max();
   for (const auto& [id, followed] : follower_.tables()) {
     TableNotes notes = followed.notes;
     if (notes.round == 0) {
       tables.push_back(*capture_.table(id));
-      const bool is_past = notes.watched_from < capture_.position().log;
-      if (is_past || logs_.folder().containing(notes.watched_from) != nullptr)
-        restart = std::min(restart, logs_.locate(notes.watched_from, is_past).value_or(restart));
+      earliest = std::min(earliest, notes.watched_from);
     } else if (std::optional<Table> shape = released(*capture_.table(id), notes)) {
       tables.push_back(std::move(*shape));
       notes = TableNotes::of(tables.back());
@@ -118,6 +118,9 @@ bool Rounds::begin_round() {
     tables.back().source_notes = notes.encode();
   }
   if (tables.empty()) return false;
+  const bool is_past = earliest < capture_.position().log;
+  if (is_past || logs_.folder().containing(earliest) != nullptr)
+    restart = std::min(restart, logs_.locate(earliest, is_past).value_or(restart));
   ++position_.round;
   position_.cursor = {{restart}, restart};
   position_.reviewed = 0;

@@ -8,6 +8,7 @@
 #include "mine/oracle/shape.hpp"
 #include "mine/oracle/stream.hpp"
 #include "mine/oracle/survey.hpp"
+#include "trail/status.hpp"
 
 namespace adit::oracle {
 namespace {
@@ -60,6 +61,7 @@ class RedoSource : public Source {
 
   void install(Registry& registry, const Installation& installation) override {
     const bool anew = registry.source.empty();
+    mined_.reset();
     const LogFolder folder(url_, dictionary());
     if (anew || !installation.added.empty()) folder.require_one_history();
     if (anew && folder.chain().empty()) folder.require_hope();
@@ -130,17 +132,11 @@ class RedoSource : public Source {
     const int64_t known = dictionary().scn;
     const std::optional<int64_t> oldest = folder.first_scn();
     entry.from = as_of ? checked(*as_of, oldest) : std::max({known, oldest.value_or(0), int64_t{1}});
-    for (CapturedTable& earlier : registry.tables) {
-      if (earlier.table.id == id || earlier.table.object != entry.table.object ||
-          earlier.until.value_or(0) <= entry.from)
-        continue;
-      if (as_of && earlier.from < *earlier.until && entry.from < Standing(url_, registry).scn)
-        warnings_.insert(
-            fmt::format("a change from SCN {} on that was delivered before is delivered again", entry.from));
-      (as_of ? *earlier.until : entry.from) = as_of ? entry.from : *earlier.until;
-    }
-    const int64_t watched = known >= entry.from || (oldest && *oldest <= known) ? std::min(known, entry.from)
-                                                                                : oldest.value_or(entry.from);
+    entry.marks["database"] = dictionary().identity();
+    follow_earlier_entries(registry, entry, as_of.has_value());
+    // AS OF is also the way past a gap, so the logs before one do not count.
+    const int64_t reach = (as_of ? folder.first_scn_leading_to(entry.from) : oldest).value_or(entry.from);
+    const int64_t watched = std::min(entry.from, std::max(known, reach));
     if (watched > known) {
       warnings_.insert(fmt::format(
           "the logs begin at SCN {}, after the dictionary's SCN {}, so DDL between the two would go unseen",
@@ -148,6 +144,28 @@ class RedoSource : public Source {
     }
     watch_from(entry.table, watched);
     return watched;
+  }
+
+  /// A table that is prepared again goes on where it ended, unless AS OF says otherwise.
+  void follow_earlier_entries(Registry& registry, CapturedTable& entry, bool is_as_of) {
+    for (CapturedTable& earlier : registry.tables) {
+      if (earlier.active() || earlier.table.object != entry.table.object || earlier.marks != entry.marks)
+        continue;
+      if (!mined_)
+        mined_ =
+            trail::known_progress(trail::Folder(url_.data_dir, registry.pipeline).mine_status()).source.log;
+      // UNPREPARE ALL leaves no SCN in the entry, and has had mine read all that it could.
+      const int64_t end = *earlier.until == 0 ? *mined_ : *earlier.until;
+      if (!is_as_of) {
+        entry.from = std::max(entry.from, end);
+        continue;
+      }
+      if (entry.from < std::min(end, *mined_)) {
+        warnings_.insert(
+            fmt::format("any change from SCN {} on that has been delivered is delivered again", entry.from));
+      }
+      earlier.until = std::min(*earlier.until, entry.from);
+    }
   }
 
   static int64_t checked(int64_t as_of, std::optional<int64_t> oldest) {
@@ -164,6 +182,7 @@ class RedoSource : public Source {
   std::optional<Dictionary> dictionary_;
   /// Of one installation, so that a schema's tables give each once.
   std::set<std::string> warnings_;
+  std::optional<int64_t> mined_;
 };
 
 }  // namespace
