@@ -116,8 +116,8 @@ std::vector<ListedTable> Catalog::tables_where(const std::string& condition) {
              "FROM information_schema.tables WHERE " +
              condition)) {
     const TableName name{folded(row[0]), folded(row[1])};
-    sorted[name] = {assess_table(name, row[2], row[3], row[4] == binlog::adit_comment),
-                    row[3] == "InnoDB", static_cast<uint64_t>(catalog_number(row[5]))};
+    sorted[name] = {assess_table(name, row[2], row[3], row[4] == binlog::adit_comment), row[3] == "InnoDB",
+                    static_cast<uint64_t>(catalog_number(row[5]))};
   }
   std::vector<ListedTable> tables;
   tables.reserve(sorted.size());

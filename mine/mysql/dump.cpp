@@ -1,5 +1,6 @@
 #include "mine/mysql/dump.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <mariadb_rpl.h>
 #include <mysqld_error.h>
@@ -26,15 +27,22 @@ Error dump_ended() {
 
 }  // namespace
 
+void break_off(int socket) {
+  const linger reset{1, 0};
+  ::setsockopt(socket, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+  ::shutdown(socket, SHUT_RDWR);
+}
+
 void Dump::Close::operator()(st_mariadb_rpl* replica) const {
   mariadb_rpl_close(replica);
 }
 
 Dump::Dump(Catalog& catalog, int64_t from, uint32_t server_id)
     : connection_(catalog.url()),
-      socket_(mysql_get_socket(connection_.handle())),
+      socket_(::fcntl(mysql_get_socket(connection_.handle()), F_DUPFD_CLOEXEC, 0)),
       replica_(mariadb_rpl_init(connection_.handle())) {
   if (!replica_) throw std::bad_alloc();
+  if (socket_.number() < 0) throw_file_error("copy", "a connection's descriptor");
   connection_.execute(replica_variables);
   from = binlog::askable(from);
   const std::string file = fmt::format("{}{:06}", catalog.log_status().stem, from / binlog::file_span);
@@ -53,10 +61,6 @@ std::optional<std::string_view> Dump::receive() {
   const auto* bytes = reinterpret_cast<const char*>(connection_.handle()->net.read_pos);
   if (bytes[0] != 0) return std::nullopt;
   return std::string_view(bytes + 1, size - 1);
-}
-
-void Dump::interrupt() const {
-  ::shutdown(socket_, SHUT_RDWR);
 }
 
 void Dump::fail() const {

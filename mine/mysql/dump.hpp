@@ -11,6 +11,10 @@ struct st_mariadb_rpl;
 /// The replication protocol. libmariadb only carries the packets.
 namespace adit::mysql {
 
+/// Makes every read of a connection fail, from any thread, and the server's writes too once it is closed.
+/// After a plain close, a server that is waiting to send would go on waiting, with its locks.
+void break_off(int socket);
+
 /// A connection on which the server sends its log, as to a replica.
 class Dump {
  public:
@@ -21,7 +25,7 @@ class Dump {
   /// Waits for an event's bytes, which live until the next call. Nothing at the end.
   std::optional<std::string_view> receive();
   /// Makes `receive` throw, from another thread.
-  void interrupt() const;
+  void interrupt() const { break_off(socket_.number()); }
 
  private:
   struct Close {
@@ -31,7 +35,8 @@ class Dump {
   [[noreturn]] void fail() const;
 
   Connection connection_;
-  int socket_;
+  /// A copy, since the library closes its own when a read fails.
+  Descriptor socket_;
   std::unique_ptr<st_mariadb_rpl, Close> replica_;
 };
 

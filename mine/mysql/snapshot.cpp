@@ -1,7 +1,6 @@
 #include "mine/mysql/snapshot.hpp"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
 
 #include "base/text.hpp"
 #include "mine/mysql/dump.hpp"
@@ -155,7 +154,7 @@ class BinlogSnapshot : public Snapshot {
         copier.add(row);
         progress.rows.fetch_add(1, std::memory_order_relaxed);
       } catch (const std::exception&) {
-        ::shutdown(mysql_get_socket(reader_.handle()), SHUT_RDWR);  // Or the library would read all the rest.
+        break_off(mysql_get_socket(reader_.handle()));  // Or the library would read all the rest.
         throw;
       }
     };
