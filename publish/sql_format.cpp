@@ -6,12 +6,19 @@
 #include "base/text.hpp"
 #include "ddlgen/sql_literal.hpp"
 #include "publish/format.hpp"
+#include "publish/mysql_literal.hpp"
 
 namespace adit {
 namespace {
 
+char name_quote_of(const Table& table) {
+  return table.engine == "mysql" ? '`' : '"';
+}
+
 std::string sql_table_name(const Table& table) {
-  return (table.has_schemas ? enquote(table.name.schema, '"') + "." : "") + enquote(table.name.table, '"');
+  const char quote = name_quote_of(table);
+  return (table.has_schemas ? enquote(table.name.schema, quote) + "." : "") +
+         enquote(table.name.table, quote);
 }
 
 /// Null if they lack that field's column.
@@ -27,8 +34,10 @@ class SqlFormat : public Format {
   explicit SqlFormat(Route its_route)
       : Format(std::move(its_route)),
         sqlite_(route().table.engine == "sqlite"),
+        mysql_(route().table.engine == "mysql"),
+        quote_(name_quote_of(route().table)),
         table_(sql_table_name(route().table)) {
-    for (const Column& column : route().table.columns) names_.push_back(enquote(column.name, '"'));
+    for (const Column& column : route().table.columns) names_.push_back(enquote(column.name, quote_));
     has_key_ = !key().empty() && std::ranges::all_of(key(), [&](const Field& part) {
       return std::ranges::count(fields(), part.place, &Field::place) > 0;
     });
@@ -50,7 +59,8 @@ class SqlFormat : public Format {
     out += ';';
   }
 
-  void append_literal(std::string& out, Cell cell) const {
+  void append_literal(std::string& out, const Field& field, Cell cell) const {
+    if (mysql_) return append_mysql_literal(out, cell, field.column.type);
     sqlite_ ? append_sqlite_literal(out, cell) : append_postgresql_literal(out, cell);
   }
 
@@ -62,14 +72,14 @@ class SqlFormat : public Format {
         out.append(out.size() == start ? " (" : ", ") += names_[field.place];
     }
     if (out.size() == start) {
-      out += " DEFAULT VALUES";
+      out += mysql_ ? " VALUES ()" : " DEFAULT VALUES";
       return;
     }
     const char* before = ") VALUES (";
     for (const Field& field : fields()) {
       if (row[field.place].form == Form::NotSent) continue;
       out += std::exchange(before, ", ");
-      append_literal(out, row[field.place]);
+      append_literal(out, field, row[field.place]);
     }
     out += ')';
   }
@@ -85,7 +95,7 @@ class SqlFormat : public Format {
       const Cell cell = change.new_row[field.place];
       if (cell.form == Form::NotSent || cell == change.old_row[field.place]) continue;
       out.append(out.size() == start ? " SET " : ", ").append(names_[field.place]) += " = ";
-      append_literal(out, cell);
+      append_literal(out, field, cell);
     }
     if (const std::string& last = names_[fields().back().place]; out.size() == start)
       out.append(" SET ").append(last).append(" = ") += last;
@@ -98,42 +108,46 @@ class SqlFormat : public Format {
     if (has_key_ && std::ranges::all_of(key(), known)) {
       for (const Field& field : key()) {
         out.append(&field == key().data() ? " WHERE " : " AND ").append(names_[field.place]) += " = ";
-        append_literal(out, row[field.place]);
+        append_literal(out, field, row[field.place]);
       }
       return;
     }
-    out += sqlite_ ? " WHERE _rowid_ = (SELECT _rowid_ FROM "
-                   : " WHERE (tableoid, ctid) = (SELECT tableoid, ctid FROM ";
-    out += table_;
+    if (!mysql_) {
+      out += sqlite_ ? " WHERE _rowid_ = (SELECT _rowid_ FROM "
+                     : " WHERE (tableoid, ctid) = (SELECT tableoid, ctid FROM ";
+      out += table_;
+    }
     const char* before = " WHERE ";
     for (const Field& field : fields()) {
       if (row[field.place].form == Form::NotSent) continue;
       out += std::exchange(before, " AND ");
       append_exact_match(out, field, row[field.place]);
     }
-    out += " LIMIT 1)";
+    out += mysql_ ? " LIMIT 1" : " LIMIT 1)";
   }
 
   /// `=` takes 1.5 for 1.50, 1 for 1.0 and perhaps A for a, and some types lack it.
   void append_exact_match(std::string& out, const Field& field, Cell cell) const {
     const std::string& name = names_[field.place];
     const Type& type = field.column.type;
-    if (cell.form == Form::Null) {
+    if (mysql_) {
+      append_mysql_match(out, name, cell, type);
+    } else if (cell.form == Form::Null) {
       out.append(name) += sqlite_ ? " IS NULL" : "::text IS NULL";  // A row of NULLs IS NULL too.
     } else if (sqlite_) {
       if (cell.form == Form::Int64 || cell.form == Form::Float64)
         out.append("typeof(").append(name) +=
             cell.form == Form::Int64 ? ") = 'integer' AND " : ") = 'real' AND ";
       out.append(name) += cell.form == Form::Text ? " COLLATE BINARY = " : " = ";
-      append_literal(out, cell);
+      append_literal(out, field, cell);
     } else if (cell.form == Form::Text || cell.form == Form::Decimal || cell.form == Form::Float32 ||
                cell.form == Form::Float64) {
       out.append(name) += "::text COLLATE \"C\" = CAST(";
-      append_literal(out, cell);
+      append_literal(out, field, cell);
       out.append(" AS ").append(type.native.empty() ? "text" : type.native) += ")::text";
     } else {
       out.append(name) += " = ";
-      append_literal(out, cell);
+      append_literal(out, field, cell);
     }
   }
 
@@ -151,6 +165,11 @@ class SqlFormat : public Format {
 
   void append_move(std::string& out, Table earlier) const {
     const TableName& name = route().table.name;
+    if (mysql_) {
+      if (earlier.name != name)
+        out += fmt::format("RENAME TABLE {} TO {};\n", sql_table_name(earlier), table_);
+      return;
+    }
     if (earlier.name.schema != name.schema) {
       out +=
           fmt::format("ALTER TABLE {} SET SCHEMA {};\n", sql_table_name(earlier), enquote(name.schema, '"'));
@@ -162,14 +181,14 @@ class SqlFormat : public Format {
 
   void append_drops_and_renames(std::string& out, const Route& before) const {
     const auto rename = [&](const std::string& from, const std::string& to) {
-      out += fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {};\n", table_, enquote(from, '"'),
-                         enquote(to, '"'));
+      out += fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {};\n", table_, enquote(from, quote_),
+                         enquote(to, quote_));
     };
     std::vector<std::pair<std::string, std::string>> renames;
     for (const Field& field : before.fields) {
       const Column* now = column_among(fields(), field);
       if (now == nullptr) {
-        out += fmt::format("ALTER TABLE {} DROP COLUMN {};\n", table_, enquote(field.column.name, '"'));
+        out += fmt::format("ALTER TABLE {} DROP COLUMN {};\n", table_, enquote(field.column.name, quote_));
       } else if (now->name != field.column.name) {
         renames.emplace_back(field.column.name, now->name);
       }
@@ -187,12 +206,25 @@ class SqlFormat : public Format {
     const std::string type = column.type.native.empty() && !sqlite_ ? "text" : column.type.native;
     if (earlier == nullptr) {
       out += fmt::format("ALTER TABLE {} ADD COLUMN {} {}", table_, names_[field.place], type);
-      if (column.backfill) out += " DEFAULT " + default_literal(*column.backfill, column.backfill_form);
+      if (column.backfill)
+        out += " DEFAULT " + (mysql_ ? mysql_default(column.type, *column.backfill)
+                                     : default_literal(*column.backfill, column.backfill_form));
       out += ";\n";
+    } else if (mysql_ && earlier->type.native != column.type.native) {
+      out += fmt::format("ALTER TABLE {} MODIFY {} {};\n", table_, names_[field.place], type);
     } else if (!sqlite_ && earlier->type.native != column.type.native) {
       out += fmt::format("ALTER TABLE {0} ALTER COLUMN {1} TYPE {2} USING CAST({1} AS {2});\n", table_,
                          names_[field.place], type);
     }
+  }
+
+  /// In parentheses, without which MySQL gives a TEXT or BLOB no default.
+  static std::string mysql_default(const Type& type, const std::string& text) {
+    std::string bytes;
+    append_parsed(bytes, form_of(type.kind), text);
+    std::string literal = "(";
+    append_mysql_literal(literal, {form_of(type.kind), bytes}, type);
+    return literal + ")";
   }
 
   std::string default_literal(const std::string& text, Form form) const {
@@ -206,6 +238,8 @@ class SqlFormat : public Format {
   }
 
   bool sqlite_;
+  bool mysql_;
+  char quote_;
   std::string table_;
   /// By the place of the column.
   std::vector<std::string> names_;

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "tests/end_to_end/messages.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/locations.hpp"
 #include "tests/support/mysql_server.hpp"
@@ -61,6 +62,44 @@ TEST_CASE("every type of MariaDB and MySQL arrives exactly, from the log and fro
   pipeline.adit(
       "RELOAD TABLE $schema.numbers\nRELOAD TABLE $schema.odd_times\nRELOAD TABLE $schema.strings\nSYNC");
   CHECK(pipeline.replay() == no_faults);
+}
+
+TEST_CASE("SQL messages from the binlog source keep a copy equal, by key or by every value") {
+  Pipeline pipeline(binlog_to_sqlite);
+  const auto source = pipeline.source().connect();
+  const auto scenario = source_folder() / "tests/scenarios/mysql_values";
+  const std::string setup = replace_all(read_file(scenario / "setup.sql"), " PRIMARY KEY", "");
+  source->execute(replace_all(replace_all(setup, " AS (id * 2) VIRTUAL", ""), " AS (id + 1) STORED", ""));
+  source->execute("ALTER TABLE plain ADD PRIMARY KEY (id)");
+  const NatsServer nats;
+  std::string ddc =
+      fmt::format("SET MINE_DATABASE {}\nPREPARE SCHEMA {}\n", source->url(), pipeline.schema());
+  const std::vector<TableName> tables = source->tables(pipeline.schema());
+  for (const TableName& table : tables)
+    ddc += fmt::format("PUBLISH TABLE {} TO {}/sql FORMAT SQL\n", table.quoted(), nats.url());
+  write_file(pipeline.ddc_file(), ddc);
+  pipeline.adit("SYNC");
+  source->run_file(scenario / "changes.sql");
+  source->execute(
+      "ALTER TABLE plain ADD b blob DEFAULT NULL, ADD n bit(2) DEFAULT 2, CHANGE v w text; UPDATE plain SET "
+      "b = 'x'");
+  pipeline.adit("SYNC");
+
+  const auto contents = [&] {
+    Lines rows;
+    for (const TableName& table : tables) {
+      for (const Row& row : pipeline.source().read_table(table).rows)
+        rows.push_back(spell_row(row).substr(0, 2000));
+    }
+    std::ranges::sort(rows);
+    return rows;
+  };
+  const Lines expected = contents();
+  for (const TableName& table : tables) source->execute("TRUNCATE " + table.name);
+  source->execute("ALTER TABLE plain DROP b, DROP n, CHANGE w v varchar(9)");
+  for (const std::string& statement : bodies_of(NatsClient(nats.url()).messages("sql")))
+    source->execute(statement + "\nDO 1");
+  CHECK(contents() == expected);
 }
 
 TEST_CASE("a load of the binlog source fits the changes around it, and widens a column for good") {
