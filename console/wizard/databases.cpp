@@ -102,8 +102,10 @@ void take_url(Interview& interview, Draft& draft, const std::string& key, const 
   try {
     try_url();
   } catch (const Error& error) {
-    // These words are libpq's own, whatever the server's language.
-    if (error.cause().find("no password supplied") == std::string::npos) throw;
+    // The first words are libpq's own, whatever the server's language; the others are MySQL's.
+    if (error.cause().find("no password supplied") == std::string::npos &&
+        error.cause().find("using password: NO") == std::string::npos)
+      throw;
     const std::string password = interview.session().ask("Password (not shown)", "", true);
     url += fmt::format("{}password={}", url.find('?') == std::string::npos ? '?' : '&',
                        percent_encoded(password));
@@ -114,8 +116,9 @@ void take_url(Interview& interview, Draft& draft, const std::string& key, const 
 
 void ask_databases(Interview& interview, Draft& draft) {
   interview.say(
-      "A database is sqlite:PATH or postgresql://user@host:port/database. Leave a password out: it is\n"
-      "asked for if the server wants one. Answer remote for a source or target that Adit serves\nfrom "
+      "A database is sqlite:PATH, postgresql://user@host:port/database or mysql://user@host:port/database.\n"
+      "Leave a password out: it is asked for if the server wants one. Answer remote for a source or "
+      "target\nthat Adit serves from "
       "another machine, and mesh for PostgreSQL servers that are all to take writes.");
   ask_source(interview, draft);
   if (draft.is_mesh) return;
