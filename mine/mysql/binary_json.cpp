@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <iterator>
 
 #include "change/decimal.hpp"
 #include "mine/mysql/cells.hpp"

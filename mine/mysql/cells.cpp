@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <chrono>
+#include <iterator>
 
 #include "change/calendar.hpp"
 #include "mine/mysql/wire.hpp"

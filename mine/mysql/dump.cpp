@@ -6,6 +6,7 @@
 #include <mysqld_error.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <utility>
 
 namespace adit::mysql {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "base/text.hpp"
 #include "mine/mysql/requirements.hpp"
 

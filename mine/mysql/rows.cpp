@@ -1,5 +1,6 @@
 #include "mine/mysql/rows.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/text.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/log.hpp"
 #include "mine/mysql/column_ids.hpp"

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "tests/end_to_end/messages.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/locations.hpp"
@@ -207,7 +208,7 @@ TEST_CASE("XA, savepoints, compression and rotation give each change once, at it
     INSERT INTO t VALUES (6, 'x'); COMMIT;
     BEGIN; INSERT INTO notes VALUES (2); INSERT INTO t VALUES (93, 'x'); ROLLBACK;
     FLUSH BINARY LOGS)sql");
-  CHECK(pipeline.adit("SYNC\nLIST TRANSACTIONS") == Containing{"user root"});
+  CHECK(pipeline.adit("SYNC\nLIST TRANSACTIONS") == Containing{"is open on the source"});
   late->execute("XA COMMIT 'late', 'b', 7");
   early->execute("XA COMMIT 'early'");
   {

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -234,7 +236,8 @@ TEST_CASE("ALTER TABLE tells the values that older rows get, or that it cannot")
            {"MODIFY a varchar(5) NOT NULL", "unseen"}}) {
     const binlog::Reshaping result =
         binlog::altered(table, binlog_statement("ALTER TABLE t " + clause).edits, false);
-    INFO(clause);
+    const std::string shown = clause;
+    INFO(shown);
     CHECK((result.unseen.empty() ? result.table.columns.back().backfill.value_or("none") : "unseen") ==
           outcome);
     CHECK(result.table.columns.front().id == 1);

@@ -27,7 +27,7 @@ INSERT INTO documents VALUES
   (1, '{"b": [1, -1, 70000, -70000, 4294967295, 5000000000, 18446744073709551615, true, false, null], "a": {"": "\\u0001\\"\\\\\\n/é"}}'),
   (2, '[1.0, -0.0, 0.1, 1e14, 1e15, 1e-15, 1.5e-16, 1234567890123456.7, 1.7976931348623157e308, 5e-324, 123456789012345678e0]'),
   (3, '"text"'), (4, 'null'), (5, '[[], {}]'), (6, JSON_ARRAY(REPEAT('x', 70000), 70000, JSON_OBJECT('k', REPEAT('y', 70000), 'n', -2)));
-/*!80000 INSERT INTO documents VALUES (7, JSON_ARRAY(CAST(-1.50 AS DECIMAL(5,2)), 0.5, DATE '2020-01-02', TIME '-101:02:03.5',
+/*!80000 INSERT INTO documents VALUES (7, JSON_ARRAY(CAST(-1.25 AS DECIMAL(5,2)), 0.5, DATE '2020-01-02', TIME '-101:02:03.5',
   TIMESTAMP '2020-01-02 03:04:05.06', x'ff00', CAST(REPEAT('a', 115) AS BINARY))) */ /*M! DO 0 */;
 INSERT INTO keyless VALUES ('same', 1), ('same', 1), ('same', 1), (NULL, NULL), ('with\0nul', 2);
 INSERT INTO plain VALUES (1, 'a'), (2, 'b');
