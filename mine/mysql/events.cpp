@@ -125,6 +125,9 @@ void Framer::feed(std::string_view bytes) {
       event.start = std::max(event.start, event.end - header.size);
     }
   }
+  // From 11.4, MariaDB gives no offsets within a transaction. The one at its end puts this count right.
+  if (header.end == 0 && event.sort >= Sort::Query && event.sort <= Sort::PartialUpdate)
+    event.end = position_ += header.size;
   ready_ = event;
   if (header.type == payload_event) open_payload(event.body);
 }

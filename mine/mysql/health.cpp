@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "base/text.hpp"
 #include "mine/mysql/requirements.hpp"
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <utility>
+
 #include "base/checksum.hpp"
 #include "change/calendar.hpp"
 #include "mine/mysql/player.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "tests/end_to_end/messages.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/locations.hpp"
