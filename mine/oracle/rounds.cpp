@@ -10,6 +10,26 @@
 #include "change/calendar.hpp"
 
 namespace adit::oracle {
+namespace {
+
+/// Without a statement to say so, a new name in an old column's place is taken for that column's, so that its
+/// exclusion holds.
+std::vector<std::pair<std::string, std::string>> renames_by_place(const Table& before, const Table& after) {
+  const auto lacks = [](const Table& table, const Column& column) {
+    return std::ranges::count(table.columns, column.name, &Column::name) == 0;
+  };
+  std::vector<std::pair<std::string, std::string>> renames;
+  for (const Column& old : before.columns) {
+    if (!lacks(after, old)) continue;
+    for (const Column& column : after.columns) {
+      if (Storage::of(column).segment == Storage::of(old).segment && lacks(before, column))
+        renames.emplace_back(old.name, column.name);
+    }
+  }
+  return renames;
+}
+
+}  // namespace
 
 uint64_t review_key(const DatabaseUrl& url, const Registry& registry) {
   uint64_t key = checksum(file_stamp(url.dictionary), registry.tables.size());
@@ -38,6 +58,7 @@ bool Rounds::review(int64_t goal) {
   }
   if (position_.has_begun() && !position_.in_round()) {
     read_dictionary();
+    adopt_unseen_changes();
     if (begin_round() || (take_in_newcomers() && begin_round())) moved = true;
   }
   position_.reviewed = position_.in_round() || moved ? 0 : key;
@@ -93,6 +114,37 @@ std::optional<Table> Rounds::released(const Table& table, const TableNotes& note
     log::info(fmt::format("{} goes on, with the dictionary of SCN {}", table.name.text(), dictionary_.scn));
   }
   return succeeded_by(table, shape_of(*known, dictionary_), notes.hold->renames);
+}
+
+/// Oracle may add a partition without DDL, and a DDL record may not have been recognised.
+void Rounds::adopt_unseen_changes() {
+  if (!is_past_dictionary() || std::exchange(compared_, dictionary_.scn) == dictionary_.scn) return;
+  for (const auto& [id, followed] : follower_.tables()) {
+    const Table& table = *capture_.table(id);
+    const DictionaryTable* known = dictionary_.find(table.object);
+    TableNotes notes = followed.notes;
+    if (known == nullptr || notes.hold || notes.round == 0 || notes.dictionary_scn >= dictionary_.scn)
+      continue;
+    const Table found = shape_of(*known, dictionary_);
+    Table shape = capture_.screened(succeeded_by(table, found, renames_by_place(table, found)));
+    const TableNotes newer = TableNotes::of(found);
+    if (shape.columns == table.columns && shape.parts == table.parts && newer.width == notes.width &&
+        newer.segments == notes.segments) {
+      continue;
+    }
+    const std::string event = fmt::format(
+        "the dictionaries of SCN {} and {} differ, but the log showed no DDL, so changes may be missing or "
+        "misread",
+        std::exchange(notes.dictionary_scn, dictionary_.scn), dictionary_.scn);
+    notes.width = newer.width;
+    notes.segments = newer.segments;
+    shape.source_notes = notes.encode();
+    if (!capture_.in_transaction()) capture_.begin({0, timestamp_now()});
+    capture_.reshape(std::move(shape));
+    capture_.note(id, event, true);
+  }
+  if (capture_.in_transaction()) capture_.commit(capture_.position().log, position_.encode());
+  follower_.refresh();
 }
 
 bool Rounds::begin_round() {

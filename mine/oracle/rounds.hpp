@@ -32,6 +32,7 @@ class Rounds {
   /// The log has shown all DDL up to the dictionary's SCN.
   bool is_past_dictionary() const { return capture_.position().log > dictionary_.scn; }
   std::optional<Table> released(const Table& table, const TableNotes& notes);
+  void adopt_unseen_changes();
   bool begin_round();
   bool take_in_newcomers();
   void take_in(const DictionaryTable& table, int64_t from);
@@ -46,6 +47,8 @@ class Rounds {
   LogReader& logs_;
   /// The key for which newcomers were last looked for.
   uint64_t searched_ = 0;
+  /// The SCN of the dictionary that the tables were last compared with.
+  int64_t compared_ = 0;
   std::set<std::string> warned_;
   uint64_t warned_generation_ = 0;
 };

@@ -203,6 +203,11 @@ std::vector<std::string> doubts_about(const DictionaryTable& table, const Dictio
         " has no supplemental logging of all columns, so the columns that an update leaves alone "
         "may be not sent; ORACLE SQL LOGGING prints the cure");
   }
+  if (!table.partitions.empty()) {
+    doubts.push_back(table.name.text() +
+                     " has partitions; if Oracle adds one by itself, as for an interval, its rows may go "
+                     "unseen until MINE_DICTIONARY has it");
+  }
   for (const DictionaryColumn& column : table.columns) {
     if (!is_users_column(column)) continue;
     std::string doubt = map_column(column, dictionary).doubt;

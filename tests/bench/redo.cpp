@@ -15,7 +15,7 @@ namespace synthetic = adit::test::synthetic;
 
 constexpr uint32_t bench_table = 100;
 /// What a change and a transaction take in the log, on average.
-constexpr int64_t change_bytes = 535;
+constexpr int64_t change_bytes = 444;
 constexpr int64_t transaction_bytes = 180;
 
 synthetic::Row bench_row(int64_t id, const char* state) {

@@ -158,6 +158,14 @@ TEST_CASE("synthetic Oracle: a running mine takes logs as they arrive, and follo
   write_file(shop.log_file(2), second);
   shop.adit("WAIT 60");
   CHECK(shop.order_ids() == Lines{"1", "2", "3", "4", "5"});
+
+  shop.logs.ddl(alter_table, orders_object, "ORDERS", "ALTER TABLE orders MOVE");
+  shop.order(6);
+  write_file(shop.path("online/redo01.log"), shop.logs.online_log());
+  CHECK(shop.adit("WAIT 60\nLIST PREPARE") == Containing{"stopped by DDL"});
+  shop.export_dictionary();
+  shop.adit("WAIT 60");
+  CHECK(shop.order_ids().back() == "6");
 }
 
 TEST_CASE("synthetic Oracle: DDL stops its table until a newer dictionary comes, and no change is lost") {
@@ -198,6 +206,81 @@ TEST_CASE("synthetic Oracle: DDL stops its table until a newer dictionary comes,
   CHECK(shop.order_ids() == Lines{"1", "2"});
   CHECK(shop.target().number("SELECT count(*) FROM adit_ddl WHERE description LIKE 'DDL%'") == 5);
   for (const auto& file : shop.trail_files()) CHECK(read_file(file) != Containing{"hidden"});
+}
+
+TEST_CASE(
+    "synthetic Oracle: kills while a table is stopped, and while it catches up, lose and repeat nothing") {
+  SyntheticShop shop;
+  // Each commit is synced in a trail file of its own, and so is a point to be killed at.
+  shop.adit("SET TRAIL_FILE_SIZE 1KB\nPREPARE SCHEMA shop");
+  Lines expected;
+  for (int id = 1; id <= 8; ++id) {
+    if (id == 2) shop.logs.ddl(alter_table, orders_object, "ORDERS", "ALTER TABLE orders MOVE");
+    const int transaction = shop.logs.begin();
+    shop.logs.insert(transaction, orders_object, {number(id), std::string(1500, 'x')});
+    if (id % 3 == 0) shop.archive();
+    shop.logs.insert(transaction, notes_object, {number(id), std::string(1500, 'x')});
+    shop.logs.commit(transaction);
+    expected.push_back(std::to_string(id));
+  }
+  shop.archive();
+  for (int pass = 0; pass < 2; ++pass) {
+    Command command = shop.command({"SYNC", "MINE"});
+    command.environment.emplace_back("ADIT_FAILPOINT=trail_synced:4");
+    int kills = 0;
+    while (kills < 30 && run(command).status != 0) ++kills;
+    CHECK(kills > 0);
+    CHECK(kills < 30);
+    write_file(shop.path("dictionary.json"), synthetic::dictionary(shop.logs.scn - 1, shop.tables));
+  }
+  shop.adit("SYNC");
+  CHECK(shop.order_ids() == expected);
+  CHECK(shop.rows("shop_notes", "new_id") == expected);
+}
+
+TEST_CASE("synthetic Oracle: a change that only a newer dictionary shows is adopted, and named") {
+  SyntheticShop shop;
+  shop.order(1);
+  shop.archive();
+  shop.adit("PREPARE SCHEMA shop\nEXCLUDE COLUMN shop.notes.secret\nSYNC");
+  shop.tables[0].partitions.push_back(102);
+  shop.tables[1].columns[1].name = "PLAIN";
+  shop.export_dictionary();
+  shop.archive();
+  CHECK(shop.try_adit("SYNC").err == Containing{"SHOP.ORDERS: the dictionaries of SCN 1000 and 1004 differ"});
+  shop.logs.commit_insert(102, {number(2)});
+  shop.logs.commit_insert(notes_object, {number(1), "hidden"});
+  shop.archive();
+  shop.export_dictionary();
+  shop.archive();
+  CHECK(shop.try_adit("SYNC").err != Containing{"differ"});
+  CHECK(shop.order_ids() == Lines{"1", "2"});
+  for (const auto& file : shop.trail_files()) CHECK(read_file(file) != Containing{"hidden"});
+}
+
+TEST_CASE("synthetic Oracle: each kind of value reaches PostgreSQL") {
+  Pipeline pipeline({Engine::sqlite, Engine::postgres});
+  const synthetic::Table table{1,
+                               "KINDS",
+                               {{"N", 2, R"(,"precision":5,"scale":2)"},
+                                {"D", 12},
+                                {"L", 231, R"(,"scale":6)"},
+                                {"T", 180, R"(,"scale":9)"},
+                                {"F", 100},
+                                {"B", 252},
+                                {"R", 23},
+                                {"U", 1, R"(,"charset-form":2,"charset-id":2000)"}}};
+  synthetic::Logs logs;
+  write_file(pipeline.path("dictionary.json"), synthetic::dictionary(logs.scn, {table}));
+  const std::string date = "\x78\x64\1\1\1\1\1";
+  logs.commit_insert(
+      1, {number("-1.5"), date, date, date + "\1\1\1\1", "\xbf\xc0\1\1", "\1", "\xff", "\x20\xac"});
+  write_file(pipeline.path("logs/1"), logs.end_log());
+  pipeline.adit(
+      "SET MINE_DATABASE oracle-redo:logs\nSET MINE_DICTIONARY dictionary.json\nPREPARE SCHEMA shop\nSYNC");
+  CHECK(pipeline.target().line("SELECT concat_ws('|', new_n, new_d, new_l AT TIME ZONE 'UTC', new_t, new_f, "
+                               "new_b, new_r, new_u) FROM shop.kinds") ==
+        "-1.50|2000-01-01 00:00:00|1999-12-31 23:00:00|2000-01-01 00:00:00.016843009|1.5000306|t|\\xff|€");
 }
 
 TEST_CASE("synthetic Oracle: AS OF starts in the past, and is the way past what is not understood") {
