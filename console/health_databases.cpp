@@ -85,8 +85,10 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
           label + " conflicts",
           fmt::format("a change of {} {}: {}", conflict.table.text(),
                       conflict.kind == "ERROR" ? "was refused" : "does not fit its mirror", conflict.detail),
-          fmt::format("mend the target and start apply, or run RESOLVE CONFLICT {} AS DISCARD ON {}",
-                      conflict.id, apply));
+          conflict.operation == "DDL"
+              ? "mend the target and start apply"
+              : fmt::format("mend the target and start apply, or run RESOLVE CONFLICT {} AS DISCARD ON {}",
+                            conflict.id, apply));
     }
   });
 }

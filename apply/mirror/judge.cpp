@@ -190,19 +190,14 @@ void Judge::write_settled() {
   settled_bytes_ = 0;
 }
 
-void Judge::pass(std::map<ChangeKey, Conflict>::iterator conflict) {
-  if (conflict->second.resolution.empty())
-    Conflicts(work_.ready(), registry_.pipeline).resolve(conflict->second.id, "RETRY");
-  on_record_.erase(conflict);
-}
-
-void Judge::pass_ddl(ChangeKey change) {
-  pass(on_record_.find(change));
-}
-
 std::map<TableId, int64_t> Judge::close(Scn scn) {
   write_settled();
-  while (!on_record_.empty() && on_record_.begin()->first.first <= scn) pass(on_record_.begin());
+  // A schema change between commits has the SCN of none.
+  while (!on_record_.empty() &&
+         on_record_.begin()->first <= std::max(passed_ddl_, ChangeKey(scn, INT64_MAX))) {
+    const Conflict passed = on_record_.extract(on_record_.begin()).mapped();
+    if (passed.resolution.empty()) Conflicts(work_.ready(), registry_.pipeline).resolve(passed.id, "RETRY");
+  }
   return std::exchange(counts_, {});
 }
 

@@ -37,7 +37,7 @@ class Judge {
   bool knows_ddl(const Table& table, ChangeKey change) const {
     return knows(change) && on_record_.at(change).table == table.name;
   }
-  void pass_ddl(ChangeKey change);
+  void pass_ddl(ChangeKey change) { passed_ddl_ = change; }
   /// Whether a load that is yet to come will replace the table's rows.
   bool awaits_reload(const Table& table) const;
 
@@ -51,11 +51,11 @@ class Judge {
                    RowWriter& writer) const;
   void note(TableId table, Conflict conflict);
   void write_settled();
-  void pass(std::map<ChangeKey, Conflict>::iterator conflict);
 
   TargetWork& work_;
   const Registry& registry_;
   std::map<ChangeKey, Conflict> on_record_;
+  ChangeKey passed_ddl_;
   std::vector<Conflict> settled_;
   size_t settled_bytes_ = 0;
   std::map<TableId, int64_t> counts_;

@@ -11,8 +11,6 @@ namespace {
 
 /// A batch that fails is cut into this many.
 constexpr size_t batch_parts = 4;
-/// Past this, postponed changes are settled before their transaction's end.
-constexpr size_t most_postponed_bytes = size_t{64} << 20;
 
 }  // namespace
 
@@ -108,7 +106,7 @@ void Mirror::write_alone(const Held& change) {
   if (change.operation == Operation::Load || (mismatch->kind != "DUPLICATE" && mismatch->kind != "ERROR"))
     return judge_.settle({table_, shape_, change}, std::move(*mismatch), rows_);
   postponed_.add(change);
-  if (postponed_.size() >= most_postponed_bytes) write_postponed();
+  if (postponed_.is_full()) write_postponed();
 }
 
 /// All at once, which lets rows trade places.

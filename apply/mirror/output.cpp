@@ -54,6 +54,8 @@ Tables::Provided Output::provide(const Table& table, Tables::Options options) {
   if (was_refused) judge_.admit(table, change.key, change.commit_before);
   options.may_alter = !follows_ddl || follows_ddl();
   options.may_empty = was_refused && judge_.awaits_reload(table);
+  const CapturedTable* entry = registry_.find(table.id);
+  options.is_afresh = entry != nullptr && (entry->whole || entry->load_requests > 0);
   options.rehearses = rehearses;
   options.before_ddl = work_.before_ddl;
   try {

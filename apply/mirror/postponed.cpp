@@ -1,8 +1,20 @@
 #include "apply/mirror/postponed.hpp"
 
 namespace adit::mirror {
+namespace {
+
+constexpr size_t most_postponed_bytes = size_t{64} << 20;
+/// So many are far more likely real duplicates, of which a person should soon hear.
+constexpr size_t most_postponed_insertions = 1000;
+
+}  // namespace
+
+bool Postponed::is_full() const {
+  return size_ >= most_postponed_bytes || insertions_ > most_postponed_insertions;
+}
 
 void Postponed::add(const Held& change) {
+  insertions_ += change.old_row.empty() ? 1 : 0;
   const auto copy =
       changes_.insert(changes_.end(), {change, std::string(change.old_row), std::string(change.new_row)});
   if (!copy->new_row.empty()) by_new_row_.emplace(copy->new_row, copy);

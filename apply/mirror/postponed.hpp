@@ -14,7 +14,8 @@ class Postponed {
   bool empty() const { return changes_.empty(); }
   /// Of their transaction.
   Scn commit_scn() const { return changes_.front().held.key.first; }
-  size_t size() const { return size_; }
+  /// If so, they should be settled before their transaction's end.
+  bool is_full() const;
 
   void add(const Held& change);
   /// Whether the change's old row is one that waits here.
@@ -35,6 +36,7 @@ class Postponed {
   std::list<Copy> changes_;
   std::unordered_multimap<Row, std::list<Copy>::iterator> by_new_row_;
   size_t size_ = 0;
+  size_t insertions_ = 0;
 };
 
 }  // namespace adit::mirror

@@ -55,9 +55,13 @@ const Layout* Tables::existing(const TableName& prepared_as) {
 Layout Tables::wanted_layout(const Table& table, const Record* known) {
   if (known != nullptr) taken_.erase(known->layout.name);
   Layout layout = mirror::lay_out(table, target_.dialect(), taken_);
+  // A target that ignores case would find another table's mirror under the source's spelling.
+  const auto is_wanted = [&](const TableName& name) {
+    return same_ignoring_case(name.text(), layout.wanted.text());
+  };
   if (known != nullptr && known->layout.wanted == layout.wanted) {
     layout.name = known->layout.name;
-  } else if (layout.name != layout.wanted && !taken_.contains(layout.wanted) &&
+  } else if (layout.name != layout.wanted && std::ranges::none_of(taken_, is_wanted) &&
              target_.columns_of(layout.name).empty() && !target_.columns_of(layout.wanted).empty()) {
     layout.name = layout.wanted;
   }
@@ -102,7 +106,8 @@ std::vector<uint32_t> Tables::follow(const Table& table, const Record* known, Re
     std::vector<std::string> statements = reshaping.statements(target_);
     if (statements.empty()) return reshaping.added();
     const std::string name = dialect.sql_name(record.layout.name);
-    if (options.may_empty) statements.insert(statements.begin(), "DELETE FROM " + name);
+    if (options.may_empty || (options.is_afresh && before->table != table.id))
+      statements.insert(statements.begin(), "DELETE FROM " + name);
     if (!ddl_commits(dialect)) {
       alter(statements, options);
       return reshaping.added();

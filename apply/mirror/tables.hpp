@@ -23,6 +23,8 @@ class Tables {
     bool may_alter = true;
     /// The rows are about to be loaded again, and may go if they are in the way of a schema change.
     bool may_empty = false;
+    /// So may those of an earlier table of that name, since this one begins with a truncation.
+    bool is_afresh = false;
     /// SQLite allows NULL in most primary keys. From then on the table counts as one without a key.
     bool key_has_null = false;
     /// The source's ids of the columns that must be text, for a value that the target's type cannot hold.

@@ -151,6 +151,14 @@ TEST_CASE(
   pipeline.target().execute("DROP VIEW versions");
   check_mirrors_equal(pipeline);
   CHECK(conflict_outcomes(pipeline) == Lines{"DDL|ERROR|RETRY"});
+
+  pipeline.source().execute("ALTER TABLE stock DROP id; ALTER TABLE stock ADD number serial PRIMARY KEY");
+  CHECK(pipeline.try_adit("SYNC") == Refusal{1, {"conflict 2", "RELOAD TABLE"}});
+  pipeline.adit("RELOAD TABLE stock");
+  check_mirrors_equal(pipeline);
+  pipeline.source().execute(
+      "DROP TABLE stock; CREATE TABLE stock (number date); INSERT INTO stock VALUES ('2026-01-01')");
+  check_mirrors_equal(pipeline);
 }
 
 }  // namespace

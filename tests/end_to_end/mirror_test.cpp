@@ -195,6 +195,30 @@ TEST_CASE("a table is a mirror on one apply and a stage table on another, and a 
   CHECK(pipeline.try_adit("COMPARE TABLE item\nHEALTHCHECK") == Success{});
 }
 
+TEST_CASE("a mirror is kept through ODBC") {
+  Pipeline pipeline(each_target(Engine::postgres));
+  Database& target = pipeline.target();
+  pipeline.adit(
+      target.engine() == Engine::sqlite
+          ? fmt::format("SET APPLY_DATABASE 'odbc:Driver=SQLite3;Database={}'\nSET APPLY_DIALECT SQLITE",
+                        pipeline.path("target.db").string())
+          : fmt::format(
+                "SET APPLY_DATABASE 'odbc:Driver={{PostgreSQL "
+                "Unicode}};Server=127.0.0.1;Port={};Database={};UID=postgres'\nSET APPLY_DIALECT POSTGRESQL",
+                target.line("SHOW port"), target.line("SELECT current_database()")));
+  pipeline.source().execute(R"(
+    CREATE TABLE item (id integer PRIMARY KEY, ratio float8, data bytea); CREATE TABLE bag (a text);
+    INSERT INTO item SELECT id, id / 7.0, '\x00ff' FROM generate_series(1, 20) id; INSERT INTO bag VALUES ('é'), ('é'))");
+  pipeline.adit(std::string(mirror_everything) +
+                "\nSET_CONFLICT_HANDLERS FOR DEFAULT FOR INSERT ON ERROR TO OVERWRITE");
+  change_mirrors(pipeline, "INSERT INTO $titem (id) VALUES (21)");
+  pipeline.source().execute(R"(
+    UPDATE item SET ratio = -ratio; DELETE FROM item WHERE id < 5; INSERT INTO item VALUES (21, 0, ''), (22, 0, '');
+    UPDATE bag SET a = NULL; ALTER TABLE item ADD stock integer DEFAULT 7)");
+  check_mirrors_equal(pipeline);
+  CHECK(conflict_outcomes(pipeline) == Lines{"INSERT|DUPLICATE|OVERWRITE"});
+}
+
 TEST_CASE("kills lose and repeat nothing, and COMPARE holds a mirror still under a writer") {
   Pipeline pipeline(each_of({Engine::sqlite, Engine::postgres}, {Engine::sqlite, Engine::postgres}, true));
   pipeline.source().execute(

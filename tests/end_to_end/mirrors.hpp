@@ -11,12 +11,7 @@ namespace adit::test {
 inline std::string on_mirrors(Pipeline& pipeline, const std::string& sql) {
   const bool prefixed =
       pipeline.target().engine() == Engine::sqlite && pipeline.source().engine() == Engine::postgres;
-  const bool in_schema =
-      pipeline.target().engine() == Engine::mysql && pipeline.source().engine() == Engine::postgres;
-  return replace_all(sql, "$t",
-                     prefixed    ? "public_"
-                     : in_schema ? pipeline.target().default_schema() + "."
-                                 : "");
+  return replace_all(sql, "$t", prefixed ? "public_" : "");
 }
 
 inline void change_mirrors(Pipeline& pipeline, const std::string& sql) {
