@@ -232,18 +232,25 @@ class RandomHistory {
   std::optional<size_t> window_start_;
 };
 
-TEST_CASE("CURRENT, HISTORY, NET and ASOF agree with the source over random histories") {
-  const Route route = each_route();
+void check_random_histories(const Route& route, int rounds) {
   const char* wanted = std::getenv("ADIT_ETL_SEEDS");
   for (int seed = 1; seed <= (wanted != nullptr ? std::stoi(wanted) : 1); ++seed) {
     CAPTURE(seed);
     RandomHistory history(route, seed);
-    for (int round = 0; round < 5; ++round) {
+    for (int round = 0; round < (wanted != nullptr ? 5 : rounds); ++round) {
       CAPTURE(round);
       history.run_round();
     }
     history.check_all_compare_equal();
   }
+}
+
+TEST_CASE("CURRENT, HISTORY, NET and ASOF agree with the source over random histories") {
+  check_random_histories(each_route(), 5);
+}
+
+TEST_CASE("they do so in MySQL too, where DDL commits by itself") {
+  check_random_histories({Engine::postgres, Engine::mysql}, 3);
 }
 
 }  // namespace

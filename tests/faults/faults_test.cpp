@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "tests/faults/rig.hpp"
+#include "tests/support/mysql_server.hpp"
 #include "tests/support/postgres_server.hpp"
 
 namespace adit::test {
@@ -38,8 +39,8 @@ Part die_at(Rig& rig, const std::string& failpoint) {
 }
 
 void fill_disk(Rig& rig, Part part) {
-  // Beside a PostgreSQL target, apply writes only its small status file.
-  const bool writes_little = part == Part::apply && rig.route().target.engine == Engine::postgres;
+  // Beside a server, apply writes only its small status file.
+  const bool writes_little = part == Part::apply && rig.route().target.engine != Engine::sqlite;
   rig.kill(part);
   rig.start(part,
             fmt::format("ADIT_TEST_DISK_ROOM={}", rig.pick(size_t{64} << rig.pick(writes_little ? 3 : 11))));
@@ -78,13 +79,31 @@ void lose_power_after_restart(Rig& rig) {
   lose_power(rig);
 }
 
-void crash(Rig& rig, PostgresServer& server) {
+void crash(Rig& rig, const Endpoint& end) {
   rig.wait_until_connected();
   rig.pause();
-  server.crash();
-  server.start();
-  if (&server == rig.route().source.server) rig.start_writer();
+  const auto crash_and_start = [](auto& server) {
+    server.crash();
+    server.start();
+  };
+  end.server != nullptr ? crash_and_start(*end.server) : crash_and_start(*end.mysql_server);
+  if (&end == &rig.route().source) rig.start_writer();
   rig.wait_for_delivery();
+}
+
+// Adit's sessions are those of its own user.
+bool kill_mysql_sessions(Database& database) {
+  bool killed = false;
+  for (const std::string& id :
+       database.lines("SELECT id FROM information_schema.processlist WHERE user = 'adit'")) {
+    try {
+      database.execute("KILL " + id);
+      killed = true;
+    } catch (const std::runtime_error&) {
+      // It has ended meanwhile.
+    }
+  }
+  return killed;
 }
 
 void drop_connections(Rig& rig) {
@@ -92,8 +111,9 @@ void drop_connections(Rig& rig) {
   if (rig.pick(2) == 0) rig.reload();
   rig.pause();
   for (Database* database : {&rig.pipeline().source(), &rig.pipeline().target()}) {
-    if (database->engine() != Engine::postgres) continue;
+    if (database->engine() == Engine::sqlite) continue;
     wait_until("a connection is dropped", [&] {
+      if (database->engine() == Engine::mysql) return kill_mysql_sessions(*database);
       return database->number(
                  "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity "
                  "WHERE application_name = 'adit'") > 0;
@@ -110,8 +130,8 @@ struct Fault {
 
 // A kind that is here twice strikes twice as often.
 std::vector<Fault> all_faults() {
-  const auto source_is_server = [](const Route& route) { return route.source.server != nullptr; };
-  const auto target_is_server = [](const Route& route) { return route.target.server != nullptr; };
+  const auto source_is_server = [](const Route& route) { return route.source.engine != Engine::sqlite; };
+  const auto target_is_server = [](const Route& route) { return route.target.engine != Engine::sqlite; };
   const Fault kill_mine{"kill -9 of mine", [](Rig& rig) { kill_and_start(rig, Part::mine); }};
   const Fault power_at_failpoint{"power loss at a failpoint", lose_power_at_failpoint};
   std::vector<Fault> faults = {
@@ -124,8 +144,8 @@ std::vector<Fault> all_faults() {
       power_at_failpoint,
       power_at_failpoint,
       {"power loss after a restart", lose_power_after_restart},
-      {"crash of the source", [](Rig& rig) { crash(rig, *rig.route().source.server); }, source_is_server},
-      {"crash of the target", [](Rig& rig) { crash(rig, *rig.route().target.server); }, target_is_server},
+      {"crash of the source", [](Rig& rig) { crash(rig, rig.route().source); }, source_is_server},
+      {"crash of the target", [](Rig& rig) { crash(rig, rig.route().target); }, target_is_server},
       {"dropped connections", drop_connections,
        [=](const Route& route) { return source_is_server(route) || target_is_server(route); }}};
   for (const std::string& failpoint : failpoints) {
@@ -157,18 +177,10 @@ class Deck {
   std::vector<Fault> cards_;
 };
 
-TEST_CASE("nothing is lost, repeated or half visible through a seeded series of faults") {
-  const unsigned total = from_environment("ADIT_TEST_FAULTS", 24);
+void strike_each(const std::vector<std::pair<std::string, Route>>& routes, unsigned usual_total) {
+  const unsigned total = from_environment("ADIT_TEST_FAULTS", usual_total);
   const unsigned seed = from_environment("ADIT_TEST_SEED", 1);
   CAPTURE(seed);
-  PostgresServer source;
-  PostgresServer target;
-  // The route that suits every fault comes last, and takes those that the others had to leave.
-  const std::vector<std::pair<std::string, Route>> routes = {
-      {"SQLite to SQLite", {Engine::sqlite, Engine::sqlite}},
-      {"SQLite to PostgreSQL", {Engine::sqlite, target}},
-      {"PostgreSQL to SQLite", {source, Engine::sqlite}},
-      {"PostgreSQL to PostgreSQL", {source, target}}};
   Deck deck(seed);
   std::map<std::string, int> counts;
   std::int64_t entries = 0;
@@ -194,6 +206,23 @@ TEST_CASE("nothing is lost, repeated or half visible through a seeded series of 
   }
   for (const auto& count : counts) fmt::print("{:6} {}\n", count.second, count.first);
   fmt::print("{:6} faults with seed {}, while {} entries were written\n", struck, seed, entries);
+}
+
+TEST_CASE("nothing is lost, repeated or half visible through a seeded series of faults") {
+  PostgresServer source;
+  PostgresServer target;
+  // The route that suits every fault comes last, and takes those that the others had to leave.
+  strike_each({{"SQLite to SQLite", {Engine::sqlite, Engine::sqlite}},
+               {"SQLite to PostgreSQL", {Engine::sqlite, target}},
+               {"PostgreSQL to SQLite", {source, Engine::sqlite}},
+               {"PostgreSQL to PostgreSQL", {source, target}}},
+              24);
+}
+
+TEST_CASE("the same holds with MySQL at each end") {
+  MysqlServer source;
+  MysqlServer target;
+  strike_each({{"MySQL to MySQL", {source, target}}}, 8);
 }
 
 }  // namespace

@@ -32,14 +32,18 @@ class Rig {
       CREATE TABLE entry (id bigint PRIMARY KEY, note text);
       CREATE TABLE stock (id integer PRIMARY KEY, note text, amount integer);
       INSERT INTO account VALUES (0, 0), (1, 0), (2, 0);
-      WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n WHERE id < 199)
-      INSERT INTO stock SELECT id, 'lamp', 0 FROM n)");
+      INSERT INTO stock
+      WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n WHERE id < 199) SELECT id, 'lamp', 0 FROM n)");
+    use_own_user("MINE_DATABASE", source);
+    use_own_user("APPLY_DATABASE", pipeline_.target());
     pipeline_.adit("SET TRAIL_FILE_SIZE 64KB\nSET CSV_FILE_AGE 50ms\nSET BACKLOG_BATCH_SIZE 1MB");
     pipeline_.capture();
     pipeline_.adit("SYNC");
     start_writer();
     start(Part::mine);
     start(Part::apply);
+    // From the binlog, a table's shape may come only with its first change.
+    if (source.engine() == Engine::mysql) pipeline_.wait_for_stage_rows("entry", 1);
   }
 
   const Route& route() const { return route_; }
@@ -119,7 +123,7 @@ class Rig {
     const Row row =
         pipeline_.target()
             .query(fmt::format("SELECT count(*), (SELECT count(*) FROM {}), "
-                               "count(*) FILTER (WHERE commit_scn <= {}), "
+                               "count(CASE WHEN commit_scn <= {} THEN 1 END), "
                                "coalesce(max(commit_scn), 0) FROM {}",
                                pipeline_.stage_table("entry"), seen_scn_, pipeline_.stage_table("account")))
             .rows.at(0);
@@ -146,6 +150,13 @@ class Rig {
 
  private:
   std::optional<Process>& process(Part part) { return processes_.at(static_cast<size_t>(part)); }
+
+  // So that its sessions in MySQL can be told from the test's.
+  void use_own_user(const char* setting, Database& database) {
+    if (database.engine() != Engine::mysql) return;
+    database.execute("CREATE USER IF NOT EXISTS adit@localhost; GRANT ALL ON *.* TO adit@localhost");
+    pipeline_.adit(fmt::format("SET {} {}", setting, replace_all(database.url(), "root@", "adit@")));
+  }
 
   Command on_disk(const std::vector<std::string>& arguments) const {
     Command command = pipeline_.command(arguments);

@@ -39,6 +39,20 @@ Value postgres_in_sqlite(const Value& value) {
   }
 }
 
+// A datetime has no zone, so that is left out on both sides.
+Value without_zone(Value value) {
+  if (value.text.size() > 19 && value.text[4] == '-' && value.text.ends_with("+00"))
+    value.text.resize(value.text.size() - 3);
+  return value;
+}
+
+Value server_value_in_mysql(const Value& value, Kind column) {
+  if (value.kind == Kind::boolean && column == Kind::integer) return postgres_in_sqlite(value);
+  if (column == Kind::real) return nearest_double(value.text);
+  const bool as_hex = value.kind == Kind::text && !is_clean_text(value.text);
+  return without_zone({column, as_hex ? spell_blob(value.text) : value.text});
+}
+
 // A value that its column cannot hold keeps its own kind, and so equals nothing found there.
 Value sqlite_in_typed_column(const Value& value, Kind column) {
   if (column == Kind::text) {
@@ -69,10 +83,12 @@ Value StoredForm::expected(const Value& source_value) const {
   if (source == Engine::sqlite) {
     return store == Store::sqlite ? source_value : sqlite_in_typed_column(source_value, column);
   }
+  if (store == Store::mysql) return server_value_in_mysql(source_value, column);
   return store == Store::sqlite ? postgres_in_sqlite(source_value) : Value{column, source_value.text};
 }
 
 Value StoredForm::found(const Value& stored_value) const {
+  if (store == Store::mysql && source != Engine::sqlite) return without_zone(stored_value);
   const bool respell =
       source == Engine::sqlite && store == Store::postgres && stored_value.kind == Kind::real;
   return respell ? nearest_double(stored_value.text) : stored_value;
