@@ -96,6 +96,7 @@ void Applier::run(channel::Receiver* receiver) {
       case trail::Item::End:
         commit();
         if (receiver != nullptr) receiver->check();
+        if (link_ != nullptr) link_->look_around(has_mirrors());
         reader_.wait(idle_wait);
         take_rules();
         break;

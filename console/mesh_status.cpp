@@ -46,13 +46,25 @@ void ask_node(MeshNode& node) {
 std::vector<MeshNode> ask_nodes(const Settings& settings) {
   std::vector<MeshNode> nodes;
   for (const std::string& apply : settings.applies()) {
-    if (mesh::is_known_link(settings, apply)) nodes.push_back({settings.target(apply), apply});
+    if (!mesh::is_known_link(settings, apply)) continue;
+    try {
+      nodes.push_back({settings.target(apply), apply});
+    } catch (const Error& error) {
+      log::warn(error.cause());  // Its URL may need an environment that only that apply has.
+    }
   }
   if (!nodes.empty() && !settings.is_far()) nodes.insert(nodes.begin(), {settings.source()});
   std::vector<std::future<void>> asking;
   asking.reserve(nodes.size());
   for (MeshNode& node : nodes) asking.push_back(std::async(std::launch::async, ask_node, std::ref(node)));
   for (std::future<void>& asked : asking) asked.get();
+  // A step in a chain of mirrors is no link.
+  const bool has_peers = std::ranges::any_of(nodes, [](const MeshNode& node) { return !node.links.empty(); });
+  std::erase_if(nodes, [&](const MeshNode& node) {
+    return !node.apply.empty() && !mesh::is_declared_link(settings, node.apply) && node.links.empty() &&
+           (node.silence.empty() || !has_peers);
+  });
+  if (nodes.size() == 1 && nodes.front().apply.empty()) nodes.clear();
   for (MeshNode& node : nodes) {
     node.name = node.apply.empty() ? mesh::node_name(settings) : mesh::known_peer_name(settings, node.apply);
     for (const MeshNode& other : nodes) {

@@ -46,8 +46,7 @@ Link::Link(Target& target, const Settings& settings, std::string apply, std::str
 
 void Link::begin_pass(bool mirrors) {
   if (!joined_) {
-    const bool declared = settings_.word(setting_key(apply_, "MESH")) == "YES";
-    if (!declared && (!mirrors || pipelines_mining(target_).empty()))
+    if (!is_declared_link(settings_, apply_) && (!mirrors || pipelines_mining(target_).empty()))
       return remember_link(settings_, apply_, false);
     joined_ = join_up(target_, settings_, apply_, pipeline_);
     target_.query(yield_first, 1);
@@ -59,11 +58,15 @@ void Link::begin_pass(bool mirrors) {
   refresh();
 }
 
+void Link::look_around(bool mirrors) {
+  if (!mirrors || (joined_ && joined_->in_mesh) || !refreshes_.due()) return;
+  joined_ ? refresh() : begin_pass(true);
+}
+
 /// Every peer on record gets its Awaited here, where the connection is free.
 void Link::refresh() {
   others_ = links_into(target_);
-  if (others_.contains(pipeline_) && others_.at(pipeline_).in_mesh && !std::exchange(joined_->in_mesh, true))
-    remember_link(settings_, apply_, true);
+  if (others_.contains(pipeline_) && others_.at(pipeline_).in_mesh) joined_->in_mesh = true;
   others_.erase(pipeline_);
   for (const auto& [peer, link] : others_) {
     awaited_.try_emplace(peer, target_, pipeline_, peer)

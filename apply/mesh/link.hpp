@@ -29,6 +29,8 @@ class Link {
 
   /// Between transactions, for each Applier. `mirrors` says whether it has mirror tables.
   void begin_pass(bool mirrors);
+  /// While apply is idle: now and then, finds out whether the target has become a node.
+  void look_around(bool mirrors);
   /// Whether changes also go the other way. It may ask the target.
   bool in_mesh();
 

@@ -62,15 +62,19 @@ std::vector<std::string> possible_links(const Settings& settings) {
   return applies;
 }
 
+bool is_declared_link(const Settings& settings, const std::string& apply) {
+  return mesh_setting(settings, apply) == "YES";
+}
+
 bool is_known_link(const Settings& settings, const std::string& apply) {
   const std::string setting = mesh_setting(settings, apply);
   return setting == "YES" || (setting == "AUTO" && std::filesystem::exists(link_marker(settings, apply)));
 }
 
-void remember_link(const Settings& settings, const std::string& apply, bool in_mesh) {
+void remember_link(const Settings& settings, const std::string& apply, bool is_link) {
   std::error_code absent;
-  if (in_mesh) std::ofstream(link_marker(settings, apply), std::ios::app).close();
-  if (!in_mesh) std::filesystem::remove(link_marker(settings, apply), absent);
+  if (is_link) std::ofstream(link_marker(settings, apply), std::ios::app).close();
+  if (!is_link) std::filesystem::remove(link_marker(settings, apply), absent);
 }
 
 void remember_peer_name(const Settings& settings, const std::string& apply, const std::string& name) {
@@ -87,7 +91,7 @@ std::string known_peer_name(const Settings& settings, const std::string& apply) 
 Inbound join_up(Target& target, const Settings& settings, const std::string& apply,
                 const std::string& pipeline) {
   Inbound link{
-      .pipeline = pipeline, .node = node_name(settings), .in_mesh = mesh_setting(settings, apply) == "YES"};
+      .pipeline = pipeline, .node = node_name(settings), .in_mesh = is_declared_link(settings, apply)};
   std::optional<Error> unmarked;
   try {
     if (!Share::of(settings, apply).is_all()) {
@@ -116,7 +120,7 @@ Inbound join_up(Target& target, const Settings& settings, const std::string& app
     link.in_mesh = true;
   }
   if (unmarked && link.in_mesh) throw Error(*unmarked);
-  remember_link(settings, apply, link.in_mesh);
+  remember_link(settings, apply, true);
   return link;
 }
 

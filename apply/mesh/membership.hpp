@@ -14,11 +14,12 @@ std::string place_of(const DatabaseUrl& url);
 
 /// The applies that may be links: those to PostgreSQL without `MESH NO`.
 std::vector<std::string> possible_links(const Settings& settings);
-/// Whether the apply has been found to be one, or is said to be. It touches no database.
+/// Whether the apply is said to be one, or has found its target mined. It touches no database.
 bool is_known_link(const Settings& settings, const std::string& apply);
+bool is_declared_link(const Settings& settings, const std::string& apply);
 /// The name of the node that it leads to, as far as that is known without a database.
 std::string known_peer_name(const Settings& settings, const std::string& apply);
-void remember_link(const Settings& settings, const std::string& apply, bool in_mesh);
+void remember_link(const Settings& settings, const std::string& apply, bool is_link);
 void remember_peer_name(const Settings& settings, const std::string& apply, const std::string& name);
 
 /// For an apply whose target is mined, or that has `MESH YES`: takes an origin, puts the link on record, and

@@ -130,7 +130,7 @@ Json status_json(const Sample& sample, const Json& retained) {
           {"pipeline", sample.registry->pipeline},
           {"time", sample.time},
           {"healthy", sample.healthy()},
-          {"in_mesh", std::ranges::any_of(settings.applies(), is_link)},
+          {"has_links", std::ranges::any_of(settings.applies(), is_link)},
           {"problems", problems},
           {"source",
            {{"engine", source.engine},

@@ -7,6 +7,7 @@
 #include "mine/mysql/column_ids.hpp"
 #include "mine/mysql/dump.hpp"
 #include "mine/mysql/groups.hpp"
+#include "mine/mysql/local.hpp"
 #include "mine/mysql/requirements.hpp"
 #include "mine/mysql/shapes.hpp"
 #include "mine/mysql/snapshot.hpp"
@@ -69,6 +70,10 @@ class BinlogSource : public Source {
     for (const auto& row : catalog_->query(open_transactions_query))
       open.push_back({row[0], Milliseconds(1000 * to_integer(row[1]).value_or(0)), row[2]});
     return open;
+  }
+
+  int64_t execute_local(const Registry& /*registry*/, const std::string& sql) override {
+    return mysql::execute_local(url_, sql);
   }
 
   void install(Registry& registry, const Installation& installation) override {

@@ -22,7 +22,7 @@
  * @property {string} name
  * @property {number} time
  * @property {boolean} healthy
- * @property {boolean} in_mesh
+ * @property {boolean} has_links
  * @property {{level: 'fault' | 'warning', check: string, detail: string, cure: string}[]} problems
  * @property {{engine: string, url: string, retained: Retained | null, error: Failure | null,
  *             max_retained_bytes: number}} source

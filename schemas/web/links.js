@@ -27,11 +27,14 @@ function cell(link) {
 
 /** @param {import('./api.js').Status} status */
 export async function showLinks(status) {
-  part('mesh').hidden = !status.in_mesh;
-  if (!status.in_mesh) return;
+  if (!status.has_links) {
+    part('mesh').hidden = true;
+    return;
+  }
   try {
     /** @type {{links: Link[]}} */
     const {links} = await askConsole('api/links');
+    part('mesh').hidden = links.length === 0;
     const nodes = [...new Set(links.flatMap(({from, to}) => [from, to]))].sort();
     const running = links.filter(({state}) => state === 'running').length;
     part('mesh-count').textContent = `${running} of ${counted(links.length, 'link')} running`;
