@@ -1,5 +1,6 @@
 #include "apply/mirror/net_effect.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <set>
