@@ -14,17 +14,19 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/adit.1.gz DESTINATION ${CMAKE_INSTALL_
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Adit maintainers <maintainers@adit.invalid>")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "change data capture into stage tables and CSV files")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "change data capture into stage tables, mirrors, files and queues")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "Adit reads the committed changes of a PostgreSQL or SQLite database, and\n\
-inserts each exactly once into a stage table or into CSV files, with its\n\
-operation, its place in commit order, and its old and new values.")
+  "Adit reads the committed changes of PostgreSQL, MariaDB, MySQL or SQLite, and\n\
+experimentally Oracle's redo logs. It inserts each exactly once into a stage\n\
+table, with its operation, its place in commit order, and its old and new\n\
+values, or applies it to a mirror of its table. Targets are PostgreSQL, MariaDB,\n\
+MySQL, SQLite and ODBC, or CSV files, NATS and Kafka.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The symbols that Adit links do not show how new an SQLite its SQL needs.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libsqlite3-0 (>= 3.40)")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, postgresql-client, sqlite3")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, postgresql-client, default-mysql-client, sqlite3")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/postinst
                                        ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
