@@ -8,7 +8,7 @@
 #include "mine/oracle/redo/ddl.hpp"
 #include "mine/oracle/redo/row.hpp"
 #include "mine/oracle/redo/sessions.hpp"
-#include "mine/oracle/spill.hpp"
+#include "mine/spill.hpp"
 
 namespace adit::oracle {
 

@@ -7,7 +7,7 @@
 
 #include "base/file.hpp"
 
-namespace adit::oracle {
+namespace adit {
 
 /// One file for all open transactions that outgrow memory. It has no name, so a kill leaves nothing behind.
 /// What it holds is encrypted under a key that is only in memory: it has whole rows, with the columns that
@@ -65,4 +65,4 @@ class EntryStack {
   size_t taken_ = 0;
 };
 
-}  // namespace adit::oracle
+}  // namespace adit

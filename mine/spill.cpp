@@ -1,4 +1,4 @@
-#include "mine/oracle/spill.hpp"
+#include "mine/spill.hpp"
 
 #include <fcntl.h>
 #include <sodium.h>
@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace adit::oracle {
+namespace adit {
 namespace {
 
 constexpr size_t spill_step = size_t{1} << 20;
@@ -20,7 +20,7 @@ SpillFile::Extent SpillFile::write(std::string& bytes) {
   if (!file_) {
     if (sodium_init() < 0) throw Error(Fault::Internal, "libsodium cannot start", "check the installation");
     crypto_stream_chacha20_keygen(key_.data());
-    file_ = File::open_to_write(folder_ / "redo.spill", 0600);
+    file_ = File::open_to_write(folder_ / "mine.spill", 0600);
     std::filesystem::remove(file_->path());
   }
   const Extent extent{end_, bytes.size(), ++written_};
@@ -96,4 +96,4 @@ void EntryStack::clear(SpillFile& file) {
   taken_ = recalled_ = 0;
 }
 
-}  // namespace adit::oracle
+}  // namespace adit
