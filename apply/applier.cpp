@@ -48,7 +48,11 @@ Applier::Applier(const Settings& settings, const std::string& name, Target& targ
           open_reader({settings.data_dir(), registry_.pipeline}, name, ledger_, start_scn(settings, name))),
       tally_({settings.data_dir(), registry_.pipeline}, name, ledger_.applied_scn()),
       stages_(work_, stage_tables_, registry_, reader_, ledger_.applied_scn(), setbacks.suspects),
-      mirrors_(work_, registry_, reader_),
+      mirrors_(work_, registry_, reader_,
+               [this] {
+                 work_.outbox().flush();
+                 return link_ != nullptr && link_->in_mesh();
+               }),
       hold_(settings, name, registry_.pipeline),
       link_(link),
       skips_(work_, target, registry_.pipeline, ledger_.applied_scn()),
@@ -58,10 +62,6 @@ Applier::Applier(const Settings& settings, const std::string& name, Target& targ
     if (last_change.second > 0 && reader_.in_transaction()) throw RehearsalNeeded{last_change.first};
     commit();
     work_.begin();
-  };
-  mirrors_.follows_ddl = [this] {
-    work_.outbox().flush();
-    return link_ == nullptr || !link_->in_mesh();
   };
   Conflicts conflicts(target, registry_.pipeline);
   for (const Conflict& conflict : conflicts.all(ledger_.applied_scn())) {
@@ -142,6 +142,7 @@ void Applier::take_definition() {
 void Applier::take_event() {
   if (!share_.has(reader_.table().id)) return ledger_.pass_event(reader_.transaction());
   work_.ready();
+  if (link_ != nullptr) link_->note_event(reader_.table(), registry_);
   ledger_.record(reader_.transaction(), reader_.table(), reader_.event());
   if (!is_mirror(reader_.table())) stages_.take_event();
 }

@@ -21,6 +21,7 @@ std::optional<Halt> apply_until_halt(const Settings& settings, const std::string
                                      channel::Receiver* receiver, mesh::Link* link,
                                      const std::function<void()>& connected) {
   Setbacks setbacks;
+  ChangeKey doubted;
   for (int refusals = 0; !stop_requested();) {
     try {
       Applier applier(settings, name, target, setbacks, link);
@@ -33,6 +34,10 @@ std::optional<Halt> apply_until_halt(const Settings& settings, const std::string
     } catch (const RehearsalNeeded& needed) {
       target.roll_back();
       rehearse(settings, name, target, needed.commit_scn);
+    } catch (const mirror::StaleShape& stale) {
+      // The next pass looks at the mirror anew, and can tell what is wrong with it.
+      if (std::exchange(doubted, stale.change) == stale.change) throw;
+      target.roll_back();
     } catch (const CompareHold::Overshot&) {
       target.roll_back();
     } catch (const RefusedRows& refused) {

@@ -93,7 +93,10 @@ void run_on_target(const Request& request, const std::vector<Table>& tables, con
       if (const Layout* layout = mirrors.existing(table.prepared_as)) {
         log::info(fmt::format("The mirror {} exists.", target->dialect().sql_name(layout->name)));
       } else {
-        mirrors.provide(table, {});
+        if (mirrors.is_gone(table.prepared_as))
+          log::warn(
+              fmt::format("the new mirror will be empty until RELOAD TABLE {}", typed(table.prepared_as)));
+        mirrors.provide(table, {.may_remake = true});
       }
     } else if (const Layout* layout = stage_tables.existing(table.prepared_as)) {
       log::info(fmt::format("The stage table {} exists.", target->dialect().sql_name(layout->name)));

@@ -72,7 +72,8 @@ void check_target_of(const Settings& settings, const std::string& apply, const R
     const trail::Folder folder(settings.data_dir(), planned.pipeline);
     check_position(target.get(), folder, apply, Share::of(settings, apply), findings, label + " position");
     if (!target) return;
-    if (!mirrors.empty()) mirror::check_mirrors(*target, mirrors, findings, label + " mirrors");
+    if (!mirrors.empty())
+      mirror::check_mirrors(*target, planned.pipeline, mirrors, findings, label + " mirrors");
     if (url.engine == "postgresql" && mesh::is_known_link(settings, apply)) {
       findings.attempt(label + " origin", [&] {
         mesh::require_origin_rights(*target);

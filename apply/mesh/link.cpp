@@ -105,11 +105,16 @@ void Link::admit(const trail::Reader& reader, trail::Item item, const Registry& 
   peer_scn_ = reader.transaction().origin_scn;
   const auto found = passing_ ? awaited_.find(peer) : awaited_.end();
   tracked_ = found != awaited_.end() && !found->second.has_arrived(peer_scn_) ? &found->second : nullptr;
-  if (reader.in_load() && is_mirrored(reader.table(), registry)) {
+  remade_.clear();
+  const auto look_before_load = [&] {
+    if (!reader.in_load() || !is_mirrored(reader.table(), registry)) return;
     commit();
     passing_ = would_overwrite(registry.with_current_rules(reader.table()));
-  }
-  if (!passing_) await_earlier(reader, item, commit);
+  };
+  look_before_load();
+  if (passing_) return;
+  await_earlier(reader, item, commit);
+  look_before_load();  // The wait may have brought rows.
 }
 
 bool Link::comes_directly(const std::string& peer, const std::function<void()>& commit) {
@@ -202,6 +207,8 @@ bool Link::passes(const trail::Reader& reader, const Registry& registry) {
                                             : tracked_->add(peer_scn_, tokens_->of(table, change));
   }
   if (passing_) return true;
+  // Every node makes the table again, so this truncation would take the rows that the target has had since.
+  if (change.operation == Operation::Truncate && remade_.erase(table.id) > 0) return true;
   ++changes_;
   // An update that changes nothing could win a conflict on one node, and be overwritten without one on
   // another.
@@ -211,6 +218,12 @@ bool Link::passes(const trail::Reader& reader, const Registry& registry) {
 
 void Link::redefine(TableId table) {
   if (tokens_) tokens_->forget(table);
+}
+
+void Link::note_event(const Table& table, const Registry& registry) {
+  if (!table.state.fed && registry.find(table.id) != nullptr && registry.continues_another(table.id) &&
+      in_mesh())
+    remade_.insert(table.id);
 }
 
 bool Link::is_full() const {

@@ -41,6 +41,8 @@ class Link {
   /// For each of its changes: whether it is not to be applied. A stage table takes them all.
   bool passes(const trail::Reader& reader, const Registry& registry);
   void redefine(TableId table);
+  /// For each of its events.
+  void note_event(const Table& table, const Registry& registry);
 
   /// After a source transaction: whether the target's should end. Local writers wait for its locks, and the
   /// more it takes in, the likelier a deadlock; so after each new connection it starts with one.
@@ -78,6 +80,8 @@ class Link {
   bool passing_ = false;
   Awaited* tracked_ = nullptr;
   Scn peer_scn_ = 0;
+  /// The tables that it has made in place of earlier ones.
+  std::set<TableId> remade_;
 
   int64_t changes_ = 0;
   int64_t room_ = 1;

@@ -2,18 +2,27 @@
 
 #include <fmt/core.h>
 
+#include "apply/mirror/tables.hpp"
 #include "apply/mirror/traits.hpp"
 #include "apply/mirror/workbench.hpp"
+#include "config/name.hpp"
 #include "ddlgen/mirror/layout.hpp"
 
 namespace adit::mirror {
 
-void check_mirrors(Target& target, const std::vector<Layout>& layouts, Findings& findings,
-                   const std::string& check) {
+void check_mirrors(Target& target, const std::string& pipeline, const std::vector<Layout>& layouts,
+                   Findings& findings, const std::string& check) {
   const Dialect& dialect = target.dialect();
   const size_t faults = findings.count(Finding::Level::Fault);
   size_t present = 0;
+  std::optional<Tables> known;
+  if (!target.columns_of({"", "adit_mirrors"}).empty()) known.emplace(target, pipeline);
   for (const Layout& layout : layouts) {
+    if (known && known->is_gone(layout.prepared_as)) {
+      findings.warn(check, fmt::format("the mirror of {} is gone", layout.prepared_as.text()),
+                    fmt::format("run RELOAD TABLE {}, which makes it again; in a mesh, create it first",
+                                typed(layout.prepared_as)));
+    }
     const Traits traits = Traits::of(target, layout.name);
     if (!traits.exists()) continue;
     ++present;

@@ -80,12 +80,27 @@ ConflictHandler handler_for(const StageRules& rules, const std::string& operatio
   return kind == "ERROR" && needs_a_row ? ConflictHandler() : found->second;
 }
 
-Judge::Judge(TargetWork& work, const Registry& registry) : work_(work), registry_(registry) {}
+Judge::Judge(TargetWork& work, const Registry& registry, std::function<bool()> in_mesh)
+    : work_(work), registry_(registry), in_mesh_(std::move(in_mesh)) {}
 
 bool Judge::awaits_reload(const Table& table) const {
   const CapturedTable* entry = registry_.find(table.id);
   return entry != nullptr && entry->active() &&
          entry->load_requests > std::max(table.state.loaded, table.state.load_request);
+}
+
+bool Judge::has_waiting(const Table& table) const {
+  return std::ranges::any_of(on_record_, [&](const auto& entry) {
+    return entry.second.table == table.name && entry.second.resolution.empty();
+  });
+}
+
+void Judge::leave_to_load(const Table& table) {
+  for (auto& [change, conflict] : on_record_) {
+    if (conflict.table != table.name || !conflict.resolution.empty()) continue;
+    conflict.resolution = "RELOAD";
+    Conflicts(work_.ready(), registry_.pipeline).resolve(conflict.id, conflict.resolution);
+  }
 }
 
 void Judge::admit(const Table& table, ChangeKey change, Scn commit_before) {
@@ -121,10 +136,12 @@ ConflictHandler Judge::choose(const Table& table, const Conflict& conflict) cons
        other != on_record_.end() && other->first.first == conflict.change.first; ++other) {
     if (other->second.resolution == "IGNOREALL") return {"DISCARD"};
   }
-  if (awaits_reload(table) && conflict.operation != "DDL") return {"RELOAD"};
+  // On a node of a mesh, no load replaces the rows, and one that differs may be the node's own change.
+  if (awaits_reload(table) && conflict.operation != "DDL" && !in_mesh()) return {"RELOAD"};
   ConflictHandler handler = handler_for(table.rules, conflict.operation, conflict.kind);
   // The source has changed rows unseen, so the mirror is known to differ through no fault of its own.
-  if (table.state.needs_reload && handler.action == "RETRY" && conflict.kind != "ERROR") return {"OVERWRITE"};
+  if (table.state.needs_reload && handler.action == "RETRY" && conflict.kind != "ERROR" && !in_mesh())
+    return {"OVERWRITE"};
   return handler;
 }
 

@@ -20,7 +20,10 @@ class Judge {
   };
 
   /// Both must outlive it.
-  Judge(TargetWork& work, const Registry& registry);
+  Judge(TargetWork& work, const Registry& registry, std::function<bool()> in_mesh);
+
+  /// Whether the target has writers of its own, whose changes come back. It may ask the target.
+  bool in_mesh() const { return in_mesh_ && in_mesh_(); }
 
   /// Tells it of a conflict in a commit that has yet to be applied.
   void recall(const Conflict& conflict) { on_record_[conflict.change] = conflict; }
@@ -40,6 +43,9 @@ class Judge {
   void pass_ddl(ChangeKey change) { passed_ddl_ = change; }
   /// Whether a load that is yet to come will replace the table's rows.
   bool awaits_reload(const Table& table) const;
+  /// Whether a conflict of the table waits; and that its load settles those that do.
+  bool has_waiting(const Table& table) const;
+  void leave_to_load(const Table& table);
 
   /// Before the target commits up to `scn`: writes the records. Returns how many each table has gained.
   std::map<TableId, int64_t> close(Scn scn);
@@ -54,6 +60,7 @@ class Judge {
 
   TargetWork& work_;
   const Registry& registry_;
+  std::function<bool()> in_mesh_;
   std::map<ChangeKey, Conflict> on_record_;
   ChangeKey passed_ddl_;
   std::vector<Conflict> settled_;

@@ -12,6 +12,16 @@ namespace {
 /// A batch that fails is cut into this many.
 constexpr size_t batch_parts = 4;
 
+template <typename Body>
+void doubting_shape(ChangeKey change, const Body& body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Statement) throw;
+    throw StaleShape(error, change);
+  }
+}
+
 }  // namespace
 
 Mirror::Mirror(Table table, Shape shape, Workbench& bench, Judge& judge)
@@ -37,8 +47,10 @@ void Mirror::truncate(const Held& change) {
   bench_.enter(shape_);
   merges_load_ = false;
   const auto empty = [&] { return bench_.target().run(sql_.empty()) >= 0; };
-  if (const std::optional<std::string> refusal = bench_.attempt(empty))
-    judge_.halt_table(table_, change, "TRUNCATE", *refusal);
+  doubting_shape(change.key, [&] {
+    if (const std::optional<std::string> refusal = bench_.attempt(empty))
+      judge_.halt_table(table_, change, "TRUNCATE", *refusal);
+  });
 }
 
 void Mirror::begin_first_load() {
@@ -59,7 +71,8 @@ void Mirror::begin_first_load() {
 void Mirror::flush(bool goes_on) {
   if (is_idle()) return;
   bench_.enter(shape_);
-  write(held_.all());
+  const std::span<const Held> changes = held_.all();
+  if (!changes.empty()) doubting_shape(changes.front().key, [&] { write(changes); });
   held_.clear();
   if (!goes_on) write_postponed();
 }

@@ -6,6 +6,14 @@
 
 namespace adit::mirror {
 
+/// A statement has failed, perhaps since someone has dropped or altered the mirror after apply looked at it.
+struct StaleShape : Error {
+  StaleShape(const Error& error, ChangeKey its_change) : Error(error), change(its_change) {}
+
+  /// The first of those that were being written.
+  ChangeKey change;
+};
+
 /// One table's way into its mirror. It holds changes back and writes them in batches. A batch succeeds only
 /// where its changes one by one would have, so one that fails is divided, down to the change that needs a
 /// judge.
@@ -21,7 +29,7 @@ class Mirror {
   size_t held_bytes() const { return held_.size(); }
   bool is_idle() const { return held_.size() == 0 && postponed_.empty(); }
 
-  /// Each may throw a Halt, and leaves the workbench entered.
+  /// Each may throw a Halt or StaleShape, and leaves the workbench entered.
   void fill(const std::vector<size_t>& columns);
   void truncate(const Held& change);
   /// For a load that no truncation has preceded.

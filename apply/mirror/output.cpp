@@ -1,6 +1,10 @@
 #include "apply/mirror/output.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "base/log.hpp"
 
 namespace adit::mirror {
 namespace {
@@ -18,8 +22,13 @@ bool has_null_in_key(const Shape& shape, std::span<const Cell> row) {
 
 }  // namespace
 
-Output::Output(TargetWork& work, const Registry& registry, const trail::Reader& reader)
-    : work_(work), registry_(registry), reader_(reader), bench_(work), judge_(work, registry) {}
+Output::Output(TargetWork& work, const Registry& registry, const trail::Reader& reader,
+               std::function<bool()> in_mesh)
+    : work_(work),
+      registry_(registry),
+      reader_(reader),
+      bench_(work),
+      judge_(work, registry, std::move(in_mesh)) {}
 
 bool Output::knows_definition() {
   const Table& table = reader_.table();
@@ -31,6 +40,7 @@ bool Output::knows_definition() {
 }
 
 void Output::forget(TableId table) {
+  left_out_.erase(table);
   const auto found = lanes_.find(table);
   if (found == lanes_.end()) return;
   flush(*found->second.mirror, false);
@@ -42,9 +52,34 @@ void Output::take_definition() {
   const Table& table = reader_.table();
   forget(table.id);
   // NODDL keeps a mirror as it is until the reload.
-  if (registry_.is_active(table.id) && table.state.phase != CaptureState::Phase::Stopped &&
-      (!follows_ddl || follows_ddl()))
-    lane_at_hand(false);
+  if (!registry_.is_active(table.id) || table.state.phase == CaptureState::Phase::Stopped || judge_.in_mesh())
+    return;
+  // Only the next change tells whether a load that has begun is still to come.
+  if (table.state.load_stream == 0 || !known_tables().is_gone(table.prepared_as)) lane_at_hand(false);
+}
+
+Tables& Output::known_tables() {
+  Target& target = work_.ready();
+  return tables_ ? *tables_ : tables_.emplace(target, registry_.pipeline);
+}
+
+bool Output::leaves_out() {
+  const Table& table = reader_.table();
+  if (lanes_.contains(table.id)) return false;
+  if (left_out_.contains(table.id)) return true;
+  if (!registry_.is_active(table.id) && known_tables().is_gone(table.prepared_as)) {
+    log::warn(
+        fmt::format("{} is no longer captured and its mirror is gone, so its last changes are passed over",
+                    table.name.text()));
+  } else if (judge_.awaits_reload(table) && judge_.has_waiting(table) && judge_.in_mesh() &&
+             known_tables().is_empty(table.prepared_as)) {
+    // Someone has emptied it for the load, which a single row would keep out.
+    judge_.leave_to_load(table);
+  } else {
+    return false;
+  }
+  left_out_.insert(table.id);
+  return true;
 }
 
 Tables::Provided Output::provide(const Table& table, Tables::Options options) {
@@ -52,7 +87,7 @@ Tables::Provided Output::provide(const Table& table, Tables::Options options) {
   const Held change{{options.now.first, 0}, reader_.commit_scn()};
   const bool was_refused = judge_.knows_ddl(table, change.key);
   if (was_refused) judge_.admit(table, change.key, change.commit_before);
-  options.may_alter = !follows_ddl || follows_ddl();
+  options.may_alter = !judge_.in_mesh();
   options.may_empty = was_refused && judge_.awaits_reload(table);
   const CapturedTable* entry = registry_.find(table.id);
   options.is_afresh = entry != nullptr && (entry->whole || entry->load_requests > 0);
@@ -71,8 +106,7 @@ Tables::Provided Output::provide(const Table& table, Tables::Options options) {
 Output::Lane& Output::lane_at_hand(bool taking, Tables::Options options) {
   const Table& defined = reader_.table();
   const Table table = registry_.with_current_rules(defined);
-  Target& target = work_.ready();
-  if (!tables_) tables_.emplace(target, registry_.pipeline);
+  known_tables();
   // A table that was prepared or made again takes over its predecessor's mirror.
   const auto predecessor = std::ranges::find_if(
       lanes_, [&](const auto& lane) { return lane.second.defined.prepared_as == table.prepared_as; });
@@ -80,13 +114,14 @@ Output::Lane& Output::lane_at_hand(bool taking, Tables::Options options) {
   options.now = reader_.in_transaction()
                     ? ChangeKey(reader_.transaction().commit_scn, reader_.sequence() - (taking ? 1 : 0))
                     : ChangeKey(reader_.commit_scn() + 1, 0);
+  options.may_remake = judge_.awaits_reload(table) || (taking && reader_.in_load());
   Tables::Provided provided = provide(table, std::move(options));
   Lane lane{defined, std::make_unique<Mirror>(table, std::move(provided.shape), bench_, judge_)};
   lane.mirror->fill(provided.unfilled);
   bench_.leave();
   const Shape& shape = lane.mirror->shape();
   for (const Shape::Column& column : std::span(shape.columns).subspan(shape.key_size)) {
-    if (Lacks lacks(column.type, target.dialect()); shape.may_respell && !lacks.all().empty())
+    if (Lacks lacks(column.type, work_.dialect()); shape.may_respell && !lacks.all().empty())
       lane.doubts.emplace_back(column.place, std::move(lacks));
   }
   return lanes_.emplace(table.id, std::move(lane)).first->second;
@@ -107,12 +142,17 @@ Output::Lane& Output::fitted_lane() {
   return lane_at_hand(true, {.key_has_null = key_has_null, .as_text = std::move(as_text)});
 }
 
+void Output::rehearse_change() {
+  if (!leaves_out()) fitted_lane();
+}
+
 void Output::end_rehearsal(Scn scn) {
   work_.ready();
   if (tables_) tables_->end_rehearsal(scn);
 }
 
 void Output::take_change() {
+  if (leaves_out()) return;
   const Change& change = reader_.change();
   Lane* lane = &fitted_lane();
   Mirror& mirror = *lane->mirror;

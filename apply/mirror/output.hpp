@@ -19,7 +19,9 @@ inline bool is_mirror_on(const std::string& apply, const Table& table, const Reg
 /// reader's item at hand. Any call may throw a Halt. Everything that it is given must outlive it.
 class Output {
  public:
-  Output(TargetWork& work, const Registry& registry, const trail::Reader& reader);
+  /// While `in_mesh` returns true, no mirror is made or altered.
+  Output(TargetWork& work, const Registry& registry, const trail::Reader& reader,
+         std::function<bool()> in_mesh = nullptr);
 
   /// For a conflict of a mirror, in a commit that has yet to be applied.
   void recall(const Conflict& conflict) { judge_.recall(conflict); }
@@ -29,7 +31,7 @@ class Output {
   void take_definition();
   void take_change();
   /// Where DDL commits by itself, in a pass that writes no rows: alters the mirror as the change would.
-  void rehearse_change() { fitted_lane(); }
+  void rehearse_change();
   void end_rehearsal(Scn scn);
   /// Its rules have changed.
   void forget(TableId table);
@@ -44,8 +46,6 @@ class Output {
   /// Once it has.
   void count_conflicts(trail::Tally& tally, Scn scn);
 
-  /// Unset, or while it returns true, mirrors are made and altered to suit their sources.
-  std::function<bool()> follows_ddl;
   bool rehearses = false;
 
  private:
@@ -57,6 +57,9 @@ class Output {
     bool listed = false;
   };
 
+  Tables& known_tables();
+  /// Whether the mirror has no use for the changes of the table at hand, until its next definition.
+  bool leaves_out();
   /// `taking` says that the item at hand is a change. `options` has what its values ask for.
   Lane& lane_at_hand(bool taking, Tables::Options options = {});
   /// The lane whose mirror can hold the change at hand.
@@ -73,6 +76,7 @@ class Output {
   /// Read when the first mirror needs it.
   std::optional<Tables> tables_;
   std::unordered_map<TableId, Lane> lanes_;
+  std::set<TableId> left_out_;
   std::vector<Lane*> busy_;
   size_t held_bytes_ = 0;
   /// A change of this source transaction has been written at once, and may have been postponed.

@@ -8,6 +8,7 @@
 #include "apply/rehearsal.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "config/name.hpp"
 #include "ddlgen/mirror/layout.hpp"
 #include "ddlgen/statements.hpp"
 #include "ddlgen/stored_value.hpp"
@@ -50,6 +51,30 @@ const Layout* Tables::existing(const TableName& prepared_as) {
   const auto found = records_.find(prepared_as);
   const bool exists = found != records_.end() && !target_.columns_of(found->second.layout.name).empty();
   return exists ? &found->second.layout : nullptr;
+}
+
+bool Tables::is_gone(const TableName& prepared_as) {
+  return records_.contains(prepared_as) && existing(prepared_as) == nullptr;
+}
+
+bool Tables::is_empty(const TableName& prepared_as) {
+  const Layout* layout = existing(prepared_as);
+  return layout != nullptr &&
+         target_.query(fmt::format("SELECT 1 FROM {} LIMIT 1", target_.dialect().sql_name(layout->name)), 1)
+             .empty();
+}
+
+void Tables::require_refill(const Table& table, const Options& options) {
+  if (!is_gone(table.prepared_as)) return;
+  const Layout& was = records_.at(table.prepared_as).layout;
+  const std::string cause = fmt::format("the mirror {} is gone", target_.dialect().sql_name(was.name));
+  if (options.may_remake || (options.is_afresh && was.table != table.id))
+    return log::warn(cause + ", so it is made again");
+  throw Error(
+      Fault::StageTable, cause + ", and would lack its rows if it were made again",
+      fmt::format(
+          "run RELOAD TABLE {0} and start apply again; or UNPREPARE TABLE {0}, if it is no longer wanted",
+          typed(table.prepared_as)));
 }
 
 Layout Tables::wanted_layout(const Table& table, const Record* known) {
@@ -161,9 +186,7 @@ Tables::Provided Tables::provide(Table table, const Options& options) {
     record.made_by_apply = known && known->made_by_apply;
     added = follow(table, known ? &*known : nullptr, record, traits, options);
   } else if (options.may_alter) {
-    if (known)
-      log::warn(
-          fmt::format("the mirror {} is gone, so it is made again, empty", dialect.sql_name(layout.name)));
+    require_refill(table, options);
     known.reset();
     alter(schema_statements(layout), options);
     alter({create_statement(layout, dialect)}, options);

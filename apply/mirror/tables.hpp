@@ -25,6 +25,8 @@ class Tables {
     bool may_empty = false;
     /// So may those of an earlier table of that name, since this one begins with a truncation.
     bool is_afresh = false;
+    /// All its rows are yet to come, so a mirror that someone has dropped may be made again.
+    bool may_remake = false;
     /// SQLite allows NULL in most primary keys. From then on the table counts as one without a key.
     bool key_has_null = false;
     /// The source's ids of the columns that must be text, for a value that the target's type cannot hold.
@@ -50,6 +52,10 @@ class Tables {
   void end_rehearsal(Scn scn);
   /// The layout of the table's mirror, if it has one that exists.
   const Layout* existing(const TableName& prepared_as);
+  /// Whether it has had one that someone else has dropped.
+  bool is_gone(const TableName& prepared_as);
+  /// Whether it has one without rows.
+  bool is_empty(const TableName& prepared_as);
   /// Drops it, if this pipeline has one. False if not. Throws unless Adit has made it.
   bool drop(const TableName& prepared_as);
 
@@ -63,6 +69,7 @@ class Tables {
   };
 
   Layout wanted_layout(const Table& table, const Record* known);
+  void require_refill(const Table& table, const Options& options);
   void require_free(const Layout& layout);
   std::optional<Provided> stand_in(const Table& table, const Options& options);
   /// Returns the source's ids of the columns that it has added, and left to be filled.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <functional>
 #include <random>
 #include <thread>
 
@@ -247,6 +248,37 @@ TEST_CASE("a table is changed on every node, and a node is added") {
   mesh.on_each("WAIT 60");
   mesh.expect_everywhere("note", {"1|old", "2|newest", "3|all"});
   CHECK(mesh.conflicts() == 0);
+}
+
+TEST_CASE("neither a load, nor a table that is rewritten or made again, costs a node its own changes") {
+  const Mesh mesh(2, std::string(create_note) + "INSERT INTO note VALUES (1, 'old'), (2, 'old')", mirror_all);
+  const MeshNode& a = mesh.nodes[0];
+  const MeshNode& b = mesh.nodes[1];
+  mesh.on_each("SYNC");
+  for (const MeshNode& node : mesh.nodes) {
+    node.sql("ALTER TABLE note ALTER body TYPE text USING upper(body)");
+    node.sql(fmt::format("UPDATE note SET body = '{}' WHERE id = 1", node.name));
+  }
+  a.sql("INSERT INTO note VALUES (3, 'later'); DELETE FROM note WHERE id = 2");
+  CHECK(b.try_adit("SYNC") == Refusal{1, {"conflict 1", "differs in body"}});
+  CHECK(a.try_adit("RELOAD TABLE note\nSYNC") == Refusal{1, {"conflict 1", "differs in body"}});
+  CHECK(b.rows("note") == Lines{"1|b", "2|OLD"});
+
+  // The way to replace a node's table.
+  b.adit("RESOLVE CONFLICT 1 AS DISCARD\nSYNC\nEXECUTE LOCAL TRUNCATE note");
+  a.adit("SYNC");
+  mesh.expect_everywhere("note", {"1|a", "3|later"});
+  CHECK(b.session->lines("SELECT resolution FROM adit_conflicts") == Lines{"RELOAD"});
+
+  for (const MeshNode& node : mesh.nodes) {
+    node.sql(std::string("DROP TABLE note;") + create_note);
+    node.sql(fmt::format("INSERT INTO note VALUES (ascii('{0}'), '{0}')", node.name));
+  }
+  mesh.on_each("SYNC");
+  mesh.expect_everywhere("note", {"97|a", "98|b"});
+  a.sql("TRUNCATE note");
+  a.adit("SYNC");
+  CHECK(b.rows("note").empty());
 }
 
 TEST_CASE("a link gives way in a deadlock with a local writer") {

@@ -136,6 +136,35 @@ TEST_CASE("a started apply keeps trying under RETRY, waits under PAUSE, and ends
   CHECK(apply->wait() == Refusal{1, {"conflict 3"}});
 }
 
+TEST_CASE("a mirror that someone has dropped is made again only for a load") {
+  Pipeline pipeline(each_target(Engine::postgres));
+  mirror_stock(pipeline);
+  const Refusal gone{1, {"stock is gone", "RELOAD TABLE public.stock"}};
+  const auto drop_and_update = [&] {
+    change_mirrors(pipeline, "DROP TABLE $tstock");
+    pipeline.source().execute("UPDATE stock SET amount = amount + 1");
+    pipeline.adit("SYNC MINE");
+  };
+  const auto apply = pipeline.start("APPLY");
+  pipeline.source().execute("DELETE FROM stock WHERE id = 5");
+  pipeline.adit("SYNC");
+  drop_and_update();
+  CHECK(apply->wait() == gone);
+  CHECK(pipeline.try_adit("SYNC") == gone);
+  CHECK(pipeline.try_adit("HEALTHCHECK").out == Containing{"RELOAD TABLE public.stock"});
+  CHECK_THROWS(mirrored_stock(pipeline));
+  pipeline.adit("RELOAD TABLE stock");
+  check_mirrors_equal(pipeline);
+
+  CHECK(pipeline.try_adit("DDL DROP RUN stock\nSYNC") == Success{});
+  CHECK(mirrored_stock(pipeline).empty());
+  drop_and_update();
+  const Outcome again = pipeline.try_adit("UNPREPARE TABLE stock\nPREPARE TABLE stock LOAD AS MIRROR\nSYNC");
+  CHECK(again.out + again.err == Containing{"its last changes are passed over"});
+  CHECK(mirrored_stock(pipeline) == Lines{"1|12", "2|22", "3|32", "4|42"});
+  CHECK(conflict_outcomes(pipeline).empty());
+}
+
 TEST_CASE(
     "a schema change that the target refuses is a conflict, also in an earlier release's adit_conflicts") {
   Pipeline pipeline(Route{Engine::postgres, Engine::postgres});
