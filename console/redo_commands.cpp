@@ -97,9 +97,12 @@ void print_oracle_sql(Session& session, bool for_logging) {
   std::string sql(
       embedded_files().at(for_logging ? "source/oracle_logging.sql" : "source/oracle_dictionary.sql"));
   const Settings settings = session.config().settings;
-  if (for_logging && settings.has("MINE_DICTIONARY") && settings.has("MINE_DATABASE")) {
+  // Until a table is prepared, the dictionary need not exist: it is exported after this SQL has run.
+  const Registry registry = RegistryFile(settings).load();
+  if (for_logging && std::ranges::any_of(registry.tables, &CapturedTable::active) &&
+      settings.has("MINE_DICTIONARY") && settings.has("MINE_DATABASE")) {
     const auto dictionary = oracle::Dictionary::load(redo_source_of(settings).dictionary);
-    for (const CapturedTable& entry : RegistryFile(settings).load().tables) {
+    for (const CapturedTable& entry : registry.tables) {
       const oracle::DictionaryTable* table = entry.active() ? dictionary.find(entry.table.object) : nullptr;
       if (table != nullptr && !table->logs_all_columns)
         sql.append(oracle::logging_statement(table->name)).append(";\n");

@@ -32,7 +32,10 @@ Number number_in(const nlohmann::json& row, const char* key, std::optional<Numbe
   const bool fits = value.is_number_unsigned()
                         ? std::in_range<Number>(value.get<uint64_t>())
                         : value.is_number_integer() && std::in_range<Number>(value.get<int64_t>());
-  if (!fits) refuse_dictionary(fmt::format("a \"{}\" in it is no whole number, or is out of range", key));
+  if (!fits) {
+    refuse_dictionary(fmt::format("a \"{}\" in it is {}, which is no plain whole number, or is out of range",
+                                  key, cut_to(value.dump(), 40)));
+  }
   return value.get<Number>();
 }
 
@@ -162,6 +165,25 @@ void check_database_of(const nlohmann::json& top) {
                       "Adit reads the logs of a single instance only");
 }
 
+/// `byte` counts from 1. SQL*Plus writes its errors into the file that it spools.
+[[noreturn]] void refuse_syntax(std::string_view text, size_t byte) {
+  if (trim(text).empty()) refuse_dictionary("it is empty");
+  for (const std::string_view lead : {"\nORA-", "\nSP2-"}) {
+    const size_t at = text.starts_with(lead.substr(1)) ? 0 : text.find(lead);
+    if (at == std::string_view::npos) continue;
+    const std::string_view rest = trim(text.substr(at));
+    const std::string_view line = cut_to(rest.substr(0, rest.find_first_of("\r\n")), 200);
+    if (is_clean_text(line)) refuse_dictionary(fmt::format("its export failed with {}", line));
+  }
+  if (!is_clean_text(text)) {
+    refuse_dictionary("it is not UTF-8", "convert it, or export it again with NLS_LANG=.AL32UTF8");
+  }
+  if (byte > text.size()) refuse_dictionary("it is cut short", "copy or export it again");
+  const std::string_view sound = text.substr(0, byte > 0 ? byte - 1 : 0);
+  refuse_dictionary(
+      fmt::format("it is not JSON from line {}, byte {} on", std::ranges::count(sound, '\n') + 1, byte));
+}
+
 }  // namespace
 
 Dictionary Dictionary::parse(std::string_view text) {
@@ -178,8 +200,11 @@ Dictionary Dictionary::parse(std::string_view text) {
   };
   try {
     const auto top = nlohmann::json::parse(text, visit);
-    for (const char* needed : {"sys-user", "sys-obj", "sys-col"}) {
-      if (!top.contains(needed)) refuse_dictionary(fmt::format("it lacks \"{}\"", needed));
+    // A list that is left out cannot be taken for empty: without it, rows would go unseen or be misread.
+    for (const char* needed : {"sys-user", "sys-obj", "sys-col", "sys-tab", "sys-cdef", "sys-ccol",
+                               "sys-ecol", "sys-tabpart", "sys-tabcompart", "sys-tabsubpart"}) {
+      if (!top.contains(needed) || !top.at(needed).is_array())
+        refuse_dictionary(fmt::format("it lacks the list \"{}\"", needed));
     }
     require_version(number_in<int64_t>(top, "adit-version", 1), 1, "it");
     check_database_of(top);
@@ -187,13 +212,13 @@ Dictionary Dictionary::parse(std::string_view text) {
     if (dictionary.scn < 0) refuse_dictionary("its SCN is negative");
     dictionary.incarnation = number_in<uint32_t>(top, "resetlogs");
     dictionary.activation = number_in<uint32_t>(top, "activation", 0);
-    dictionary.container = number_in<uint16_t>(top, "con-id", 0);
+    dictionary.container = number_in<uint16_t>(top, "con-id");
     dictionary.container_uid = number_in<uint32_t>(top, "db-id", 0);
     dictionary.database_zone = zone_minutes(top.value("db-timezone", ""));
     dictionary.server_zone = zone_minutes(top.value("server-timezone", ""));
     rows.give_to(dictionary, number_in<int>(top, "supp-log-db-all", 0) != 0);
   } catch (const nlohmann::json::parse_error& error) {
-    refuse_dictionary(fmt::format("it is not JSON from byte {} on", error.byte));
+    refuse_syntax(text, error.byte);
   } catch (const nlohmann::json::exception& error) {
     refuse_dictionary(fmt::format("it is not laid out as a dictionary ({})", error.what()));
   }

@@ -110,7 +110,7 @@ void Follower::take_for(TableId id, Followed& followed, const Ddl& ddl) {
   if (ddl.command == Ddl::DropTable) capture_.sync(false);
   open();
   // A statement may hold the name or the default of a column that is excluded.
-  const std::string text = !table.screening.exclusions.empty() || ddl.text.empty()
+  const std::string text = !table.screening.exclusions.empty() || ddl.text.empty() || ddl.has_password()
                                ? fmt::format("DDL of Oracle's command {}", ddl.command)
                                : "DDL: " + ddl.text;
   if (ddl.command == Ddl::DropTable) return capture_.let_go(id, commit_.scn + 1, text);

@@ -7,8 +7,8 @@
 namespace adit::oracle {
 namespace {
 
-/// A recovery area has a folder for each day, two levels below the database's.
-constexpr int deepest_log_folder = 2;
+/// A recovery area has a folder for each day, three levels down: DATABASE/archivelog/DAY.
+constexpr int deepest_log_folder = 3;
 
 std::vector<Path> files_under(const Path& folder) {
   namespace fs = std::filesystem;
@@ -177,6 +177,17 @@ int64_t LogFolder::end_scn() const {
   for (Group group; reader.next(group) == GroupReader::Step::Group;)
     end = std::max(end, group.highest_scn() + 1);
   return end;
+}
+
+std::optional<std::string> LogFolder::shortfall() const {
+  if (files().empty()) {
+    return fmt::format(
+        "{} has no redo log yet; compressed files, backup sets and folders more than {} levels down are not "
+        "read",
+        folder_.string(), deepest_log_folder);
+  }
+  if (chain_.empty() || chain_.rbegin()->second->whole) return std::nullopt;
+  return chain_.rbegin()->second->path.string() + " is incomplete, so its changes are not waited for";
 }
 
 void LogFolder::require_one_history() const {

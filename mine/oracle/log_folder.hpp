@@ -36,6 +36,8 @@ class LogFolder {
   std::optional<int64_t> first_scn_leading_to(int64_t scn) const;
   /// Past the last commit of the newest whole log; 0 if there is none. It reads a current log through.
   int64_t end_scn() const;
+  /// Why that SCN may be lower than a user expects, in words.
+  std::optional<std::string> shortfall() const;
 
   /// Throws if the logs are of two threads, or two differ under one sequence.
   void require_one_history() const;

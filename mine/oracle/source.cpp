@@ -98,6 +98,7 @@ class RedoSource : public Source {
 
   SourcePosition present(const Registry& registry) override {
     const LogFolder folder(url_, dictionary());
+    if (const std::optional<std::string> shortfall = folder.shortfall()) log::warn(*shortfall);
     return {registry.start.epoch, std::max(registry.start.log, folder.end_scn()), ""};
   }
 

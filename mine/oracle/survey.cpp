@@ -26,7 +26,8 @@ void check_redo_files(const LogFolder& folder, Findings& findings) {
 
 void check_redo_chain(const LogFolder& folder, std::optional<uint32_t> needed, Findings& findings) {
   if (folder.chain().empty())
-    return findings.warn("source log", "the folder has no log yet", "mine waits for the first");
+    return findings.warn("source log", folder.shortfall().value_or("the folder has no whole log yet"),
+                         "mine waits for the first");
   const uint32_t first = folder.chain().begin()->first;
   const uint32_t last = folder.chain().rbegin()->first;
   for (uint64_t sequence = needed.value_or(last); sequence <= last; ++sequence) {

@@ -46,6 +46,7 @@ TEST_CASE(
       "TRANSACTIONS\nORACLE SQL DICTIONARY");
   CHECK(prepared == Success{});
   CHECK(prepared.err == Containing{"column BODY is a LOB"});
+  CHECK(prepared.err == Containing{"has no redo log yet"});
   CHECK(prepared.err == Containing{"SORTED cannot be prepared: it is an index-organised table"});
 
   synthetic::Logs& logs = shop.logs;
@@ -124,10 +125,12 @@ TEST_CASE("synthetic Oracle: a log that is missing, incomplete, damaged or of an
   CHECK(shop.try_adit("SYNC") == Refusal{1, {"2.arc", "another history"}});
 
   write_file(shop.log_file(2), damaged);
-  write_file(shop.path("logs/again/copy"), second);
+  write_file(shop.path("logs/SHOP/archivelog/2026_03_07/copy"), second);
   shop.order(4);
   write_file(shop.log_file(4), shop.logs.end_log().substr(0, 1200));
-  CHECK(shop.adit("SYNC\nLIST REDO") == Containing{"4.arc: incomplete"});
+  const Outcome short_of_one = shop.try_adit("SYNC\nLIST REDO");
+  CHECK(short_of_one.out == Containing{"4.arc: incomplete"});
+  CHECK(short_of_one.err == Containing{"4.arc is incomplete, so its changes are not waited for"});
   CHECK(shop.order_ids() == Lines{"1", "2", "3"});
   write_file(shop.path("logs/rac"), synthetic::Logs({.thread = 2}).end_log());
   CHECK(shop.try_adit("SYNC") == Refusal{1, {"thread 2"}});
@@ -173,7 +176,7 @@ TEST_CASE("synthetic Oracle: DDL stops its table until a newer dictionary comes,
   shop.adit("PREPARE SCHEMA shop\nEXCLUDE COLUMN shop.notes.secret");
   synthetic::Logs& logs = shop.logs;
   shop.order(1);
-  logs.ddl(17, orders_object, "ORDERS", "GRANT SELECT ON orders TO ann");
+  logs.ddl(17, orders_object, "ORDERS", "GRANT SELECT ON orders TO ann IDENTIFIED BY hidden");
   logs.ddl(alter_table, notes_object, "NOTES", "ALTER TABLE notes RENAME COLUMN secret TO plain");
   logs.ddl(85, notes_object, "NOTES", "TRUNCATE TABLE notes");
   logs.commit_insert(notes_object, {number(1), "hidden"});
@@ -331,6 +334,19 @@ TEST_CASE("synthetic Oracle: preparing again repeats nothing, and AS OF leads pa
   CHECK(outcome == Success{});
   CHECK(outcome.err == Containing{"DDL between the two would go unseen"});
   CHECK(shop.order_ids() == Lines{"1", "3"});
+}
+
+TEST_CASE("synthetic Oracle: the SQL for logging needs no dictionary, and names the tables that lack it") {
+  SyntheticShop shop;
+  const std::string dictionary = read_file(shop.path("dictionary.json"));
+  std::filesystem::remove(shop.path("dictionary.json"));
+  CHECK(shop.adit("ORACLE SQL LOGGING") == Containing{"ALTER DATABASE ADD SUPPLEMENTAL LOG DATA;"});
+  const std::string logs_all = R"("obj":100,"con":1,"type":17)";
+  write_file(shop.path("dictionary.json"),
+             std::string(dictionary).replace(dictionary.find(logs_all), 9, R"("obj":1)"));
+  const std::string sql = shop.adit("PREPARE SCHEMA shop\nORACLE SQL LOGGING");
+  CHECK(sql == Containing{R"(ALTER TABLE "SHOP"."ORDERS" ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;)"});
+  CHECK(sql != Containing{R"(ALTER TABLE "SHOP"."NOTES")"});
 }
 
 TEST_CASE("synthetic Oracle: the wizard asks for the dictionary") {

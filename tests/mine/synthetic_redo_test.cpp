@@ -281,6 +281,16 @@ TEST_CASE("a file that is no dictionary is refused, whatever is wrong with it") 
   CHECK(mentions(refusal(replace_all(text, "\"scn\":9,", "")), "lacks \"scn\""));
   CHECK(mentions(refusal(replace_all(text, "\"scn\"", "\"threads\":2,\"scn\"")), "several redo threads"));
   CHECK(mentions(refusal(std::string(100'000, '[')), "nested too deeply"));
+  CHECK(mentions(refusal(replace_all(text, "con-id", "other")), "lacks \"con-id\""));
+  CHECK(mentions(refusal(replace_all(text, "sys-tabpart", "other")), "lacks the list \"sys-tabpart\""));
+  CHECK(mentions(refusal(replace_all(text, "\"scn\":9", "\"scn\":\"9\"")), "\"scn\" in it is \"9\","));
+  CHECK(mentions(refusal("\n"), "it is empty"));
+  CHECK(mentions(refusal(text.substr(0, 200)), "cut short"));
+  CHECK(mentions(refusal(replace_all(text, "SHOP", "B\xdcRO")), "NLS_LANG"));
+  CHECK(mentions(refusal("\nSQL> SELECT\n" + text), "line 2, byte 2"));
+  CHECK(mentions(
+      refusal("FROM v$database\r\n  *\r\nERROR at line 1:\r\nORA-01031: insufficient privileges\r\n"),
+      "its export failed with ORA-01031: insufficient privileges;"));
   check_property(300, [&] {
     std::string changed = text;
     changed.replace(any_between(0, std::ssize(text) - 1), any_between(0, 6),
@@ -290,7 +300,9 @@ TEST_CASE("a file that is no dictionary is refused, whatever is wrong with it") 
   });
 }
 
-TEST_CASE("DDL is read for renamed columns and for rows that move unlogged") {
+TEST_CASE("DDL is read for renamed columns, for rows that move unlogged, and for passwords") {
+  CHECK(oracle::Ddl{.text = "alter table t modify (c encrypt identified\nby secret)"}.has_password());
+  CHECK(!oracle::Ddl{.text = "alter table t add identified_by char(9)"}.has_password());
   const auto renamed =
       oracle::Ddl{.text = "alter table t /* rename column x to y */ Rename\nColumn a$1 to \"b c\""}
           .renamed_column();

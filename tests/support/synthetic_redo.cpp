@@ -56,8 +56,10 @@ std::string number(const std::string& text) {
 }
 
 std::string dictionary(int64_t scn, const std::vector<Table>& tables) {
-  std::map<std::string, std::vector<std::string>> lists = {
-      {"sys-user", {R"({"user":9,"name":"SHOP"})"}}, {"sys-obj", {}}, {"sys-col", {}}};
+  std::map<std::string, std::vector<std::string>> lists = {{"sys-user", {R"({"user":9,"name":"SHOP"})"}}};
+  for (const char* list : {"sys-obj", "sys-col", "sys-tab", "sys-cdef", "sys-ccol", "sys-ecol", "sys-tabpart",
+                           "sys-tabcompart", "sys-tabsubpart"})
+    lists.try_emplace(list);
   for (const Table& table : tables) {
     const auto add = [&](const char* list, const std::string& members) {
       lists[list].push_back(fmt::format(R"({{"obj":{},{}}})", table.object, members));

@@ -75,6 +75,10 @@ bool Ddl::moves_rows() const {
          }) != words.end();
 }
 
+bool Ddl::has_password() const {
+  return std::ranges::count(words_of_ddl(text), "IDENTIFIED") > 0;
+}
+
 std::optional<std::pair<std::string, std::string>> Ddl::renamed_column() const {
   const std::vector<std::string> words = words_of_ddl(text);
   for (size_t at = 0; at + 4 < words.size(); ++at) {

@@ -29,6 +29,7 @@ struct Ddl {
   bool is_harmless() const;
   /// Whether it adds or removes rows without logging them, as DROP PARTITION does.
   bool moves_rows() const;
+  bool has_password() const;
   /// The old and the new name, for RENAME COLUMN.
   std::optional<std::pair<std::string, std::string>> renamed_column() const;
 };
