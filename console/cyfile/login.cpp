@@ -141,7 +141,11 @@ Login login_of(const GroupConf& group, const Path& conf_file, const std::optiona
     Settings settings(conf_file);
     settings.set("MINE_DATABASE", dsn);
     const DatabaseUrl url = settings.source();
-    if (url.engine != "postgresql") return {url.shown, url.shown};
+    if (url.engine == "sqlite") return {url.shown, url.shown};
+    if (url.engine != "postgresql") {
+      throw Error(Fault::BadUrl, "DSN is neither a PostgreSQL nor an SQLite database",
+                  "for another source, write a DDC file with SET CSV_FORMAT CYFILE");
+    }
     parameters = parameters_of(url);
   } else if (dsn.find_first_of("=@") != std::string::npos) {
     throw Error(Fault::BadUrl, "DSN is neither a URL nor a database's name",

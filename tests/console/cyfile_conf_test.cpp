@@ -169,6 +169,7 @@ TEST_CASE("the keys of a login make one URL, in which their values stay text") {
         "postgresql:///d?host=h&user=u");
   CHECK(test::fault_of([] { url_with("DSN = d\nPROTOCOL = TCP"); }) == Fault::BadSetting);
   CHECK(test::fault_of([] { url_with("DSN = dbname=d password=p"); }) == Fault::BadUrl);
+  CHECK(mentions(test::message_of([] { url_with("DSN = mysql://u:p@h/d"); }), "SET CSV_FORMAT CYFILE"));
 }
 
 TEST_CASE("an encrypted password is opened by its key alone") {
