@@ -89,8 +89,15 @@ void take_url(Interview& interview, Draft& draft, const std::string& key, const 
   std::string url = Words::unquote(answer);
   if (url.find(':') == std::string::npos && std::filesystem::is_regular_file(draft.path.parent_path() / url))
     url.insert(0, "sqlite:");
+  const std::string dialect_key = replace_all(key, "APPLY_DATABASE", "APPLY_DIALECT");
+  std::string dialect;
+  if (dialect_key != key && lower(url).starts_with("odbc:")) {
+    dialect = upper(interview.choose("Which database it leads to",
+                                     {"postgresql", "sqlite", "sqlserver", "oracle", "snowflake"}));
+  }
   const auto try_url = [&] {
     Settings trial(draft.path);
+    if (!dialect.empty()) trial.set(dialect_key, dialect);
     trial.set(key, url);
     const DatabaseUrl parsed = trial.database(key);
     for (const std::string& apply : draft.config().settings.applies()) {
@@ -103,20 +110,22 @@ void take_url(Interview& interview, Draft& draft, const std::string& key, const 
     try_url();
   } catch (const Error& error) {
     // The first words are libpq's own, whatever the server's language; the others are MySQL's.
-    if (error.cause().find("no password supplied") == std::string::npos &&
-        error.cause().find("using password: NO") == std::string::npos)
-      throw;
+    const bool lacks_password = error.cause().find("no password supplied") != std::string::npos ||
+                                error.cause().find("using password: NO") != std::string::npos;
+    if (!lacks_password || !dialect.empty()) throw;
     const std::string password = interview.session().ask("Password (not shown)", "", true);
     url += fmt::format("{}password={}", url.find('?') == std::string::npos ? '?' : '&',
                        percent_encoded(password));
     try_url();
   }
   draft.settings[key] = url;
+  if (!dialect.empty()) draft.settings[dialect_key] = dialect;
 }
 
 void ask_databases(Interview& interview, Draft& draft) {
   interview.say(
       "A database is sqlite:PATH, postgresql://user@host:port/database or mysql://user@host:port/database.\n"
+      "A source may also be oracle-redo:FOLDER, which is experimental, and a target odbc:CONNECTION-STRING.\n"
       "Leave a password out: it is asked for if the server wants one. Answer remote for a source or "
       "target\nthat Adit serves from "
       "another machine, and mesh for PostgreSQL servers that are all to take writes.");

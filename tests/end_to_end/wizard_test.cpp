@@ -41,6 +41,23 @@ TEST_CASE("the wizard's defaults give a running pipeline") {
   CHECK(read_file(pipeline.path("adit-next-steps.txt")) == Containing{"adit UNPREPARE ALL"});
 }
 
+TEST_CASE("the wizard asks for the dialect of an ODBC target") {
+  Unconfigured pipeline(sqlite_to_sqlite);
+  Lines answers = {"",
+                   pipeline.source().url(),
+                   "odbc:Driver=SQLite3;Database=" + pipeline.path("target.db").string(),
+                   "sqlite",
+                   "",
+                   "",
+                   "",
+                   "load"};
+  answers.resize(answers.size() + 8);
+  answers.emplace_back("no");
+  REQUIRE(pipeline.answer(answers) == Success{});
+  pipeline.adit("SYNC");
+  CHECK(pipeline.stage_rows("item", "operation, new_id") == Lines{"L|1"});
+}
+
 TEST_CASE("the wizard sets up both machines") {
   Unconfigured pipeline(sqlite_to_sqlite);
   const std::string address = "127.0.0.1:" + std::to_string(free_port());
