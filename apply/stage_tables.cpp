@@ -78,20 +78,22 @@ const Layout& StageTables::reshape(const Table& table, const Moment& now,
       forget(known->second.name);
     }
   }
-  // The ETL kit may have made `x_current` before the source got a table of that name.
-  if (before == nullptr) {
-    const TableName name = lay_out(table, target_.dialect()).name;
-    if (!target_
-             .query("SELECT 1 FROM adit_consumers WHERE pipeline = :1 AND name = :2 AND revision IS NOT NULL",
-                    1, {pipeline_, etl::consumer_of(name)})
-             .empty()) {
-      taken_.insert(name);
-    }
-  }
   // A name that RENAME TO spells out never gets a suffix.
   const std::set<TableName> none;
-  const Layout after =
-      lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : none, now.last_change);
+  const auto laid_out = [&] {
+    return lay_out(table, target_.dialect(), before, table.rules.table.empty() ? taken_ : none,
+                   now.last_change);
+  };
+  Layout after = laid_out();
+  // The ETL kit may have made `x_current` before the source got a table of that name.
+  if (before == nullptr &&
+      !target_
+           .query("SELECT 1 FROM adit_consumers WHERE pipeline = :1 AND name = :2 AND revision IS NOT NULL",
+                  1, {pipeline_, etl::consumer_of(after.name)})
+           .empty()) {
+    taken_.insert(after.name);
+    after = laid_out();
+  }
   taken_.insert(after.name);
   if (before == nullptr || *before != after) {
     check_limits(after, table.rules, target_.dialect());
