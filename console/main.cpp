@@ -37,7 +37,7 @@ int print_completions(const adit::Session& session) {
 }
 
 int run(int count, char** arguments, adit::Style& style) {
-  CLI::App app("Adit captures a database's changes into stage tables and CSV files.", "adit");
+  CLI::App app("Adit captures a database's changes into stage tables, mirrors, files and queues.", "adit");
   std::string ddc_file = "adit.ddc";
   bool daemon = false;
   app.add_option("--ddcfile", ddc_file, "The pipeline's DDC file (default: adit.ddc)")->type_name("FILE");

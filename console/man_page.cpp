@@ -44,7 +44,7 @@ std::string man_page(const std::string& version, const std::vector<ProgramOption
 .nh
 .ad l
 .SH NAME
-adit \- capture a database's changes into stage tables and CSV files
+adit \- capture a database's changes into stage tables, mirrors, files and queues
 .SH SYNOPSIS
 .B adit
 .RI [ OPTION "...] [" COMMAND ]
@@ -52,8 +52,8 @@ adit \- capture a database's changes into stage tables and CSV files
 .B adit cyfile
 .IR OPTION ...
 .SH DESCRIPTION
-Adit reads the committed changes of a source database, and inserts each exactly once into a stage table or a CSV
-file. A DDC file describes one pipeline, and commands that change the configuration save it there.
+Adit reads the committed changes of a source database, and inserts each exactly once into a stage table, a mirror, a CSV
+file or a queue. A DDC file describes one pipeline, and commands that change the configuration save it there.
 .PP
 The words after the options are one command. With none, commands come from standard input: a prompt on a
 terminal, otherwise a script that stops at its first error. Keywords ignore case. To begin, run
