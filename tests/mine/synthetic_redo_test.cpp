@@ -170,9 +170,9 @@ TEST_CASE("synthetic redo: any changed byte is noticed, and behind a mended chec
 
 TEST_CASE("a spill file has no name, and no value that can be read") {
   const TempFolder folder;
-  oracle::SpillFile file(folder.path());
+  SpillFile file(folder.path());
   std::string bytes = "a secret value";
-  const oracle::SpillFile::Extent extent = file.write(bytes);
+  const SpillFile::Extent extent = file.write(bytes);
   CHECK(test::list_folder(folder.path()).empty());
   std::string on_disk;
   for (const Path& descriptor : test::list_folder("/proc/self/fd")) {
