@@ -30,6 +30,14 @@ BEGIN
              AND concat(current_query(), ' ', callers) ~* '(?n)\musing\M|^SQL function') THEN
         notes := ARRAY[jsonb_build_object('rewritten', pg_event_trigger_table_rewrite_oid()::bigint)];
       END IF;
+      -- The statement may have added a column too, and the rewrite forgets which default older rows got.
+      FOR root IN
+        SELECT coalesce(pg_partition_root(r.prrelid)::oid, r.prrelid) AS oid FROM pg_publication_rel r
+        WHERE r.prpubid = publication AND r.prrelid = pg_event_trigger_table_rewrite_oid()
+          AND EXISTS (SELECT FROM pg_attribute a WHERE a.attrelid = r.prrelid AND a.atthasmissing)
+      LOOP
+        notes := notes || jsonb_build_object('shape', {shape});
+      END LOOP;
 
     ELSE
       PERFORM set_config('adit.busy', 'on', true);
