@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/compare_hold.hpp"
+#include "apply/mesh/membership.hpp"
 #include "base/text.hpp"
 #include "config/registry.hpp"
 #include "console/commands.hpp"
@@ -12,6 +13,7 @@
 #include "console/session.hpp"
 #include "console/source_view.hpp"
 #include "console/sync.hpp"
+#include "trail/recovery.hpp"
 
 namespace adit {
 namespace {
@@ -180,20 +182,27 @@ class Compare {
     std::map<std::string, MirrorReading> readings;
     for (const auto& left : left_) {
       if (!mirrors_left(left.first, registry).empty())
-        readings.try_emplace(left.first, settings_.target(left.first), registry.pipeline, scn);
+        readings.try_emplace(left.first, settings_.target(left.first), registry.pipeline, scn,
+                             mesh::is_known_link(settings_, left.first));
     }
     holds.clear();
+    if (readings.empty()) return;
+    const trail::Tail tail = trail::find_tail({settings_.data_dir(), registry.pipeline});
     for (auto& [apply, reading] : readings) {
       for (const TableName& table : mirrors_left(apply, registry)) {
         std::unique_ptr<Comparison> comparison;
+        const Table& prepared = registry.latest(table)->table;
+        const auto defined = tail.tables.find(prepared.id);
         try {
-          comparison = reading.compare(table, sample.scratch(), activity_);
+          comparison = reading.compare(
+              defined == tail.tables.end() ? prepared : registry.with_current_rules(defined->second),
+              sample.scratch(), activity_);
         } catch (const Error& error) {
           if (error.fault() != Fault::StageTable && error.fault() != Fault::BadRule) throw;
           refuse(apply, table, error);
           continue;
         }
-        finish(apply, registry.latest(table)->table, sample, scn, *comparison);
+        finish(apply, prepared, sample, scn, *comparison);
       }
     }
   }

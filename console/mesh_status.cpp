@@ -6,6 +6,7 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
+#include "apply/conflicts.hpp"
 #include "apply/mesh/membership.hpp"
 #include "base/text.hpp"
 #include "console/commands.hpp"
@@ -37,6 +38,13 @@ void ask_node(MeshNode& node) {
     node.pipelines = mesh::pipelines_mining(*database);
     if (mesh::has_links(*database)) node.links = mesh::links_into(*database, true);
     std::erase_if(node.links, [](const auto& link) { return !link.second.in_mesh; });
+    for (auto& [pipeline, link] : node.links) {
+      for (const Conflict& conflict : Conflicts(*database, pipeline).all(link.applied_scn)) {
+        if (conflict.resolution.empty())
+          link.waits_for = fmt::format("at conflict {} in {}, which LIST CONFLICT shows on {}", conflict.id,
+                                       conflict.table.text(), link.node);
+      }
+    }
   } catch (const Error& error) {
     node.silence = error.cause();
   }

@@ -10,8 +10,8 @@
 
 namespace adit {
 
-MirrorReading::MirrorReading(const DatabaseUrl& url, const std::string& pipeline, Scn scn)
-    : target_(open_target(url)) {
+MirrorReading::MirrorReading(const DatabaseUrl& url, const std::string& pipeline, Scn scn, bool is_link)
+    : target_(open_target(url)), is_link_(is_link) {
   etl::run_phrase(*target_, "begin_reading");
   std::vector<Scn> positions = SharePositions(*target_, pipeline).all();
   if (positions.empty()) positions.push_back(Ledger::position_in(*target_, pipeline));
@@ -25,11 +25,19 @@ MirrorReading::MirrorReading(const DatabaseUrl& url, const std::string& pipeline
   tables_.emplace(*target_, pipeline);
 }
 
-std::unique_ptr<Comparison> MirrorReading::compare(const TableName& prepared_as, const Path& scratch,
+std::unique_ptr<Comparison> MirrorReading::compare(const Table& table, const Path& scratch,
                                                    Activity& activity) {
-  const Layout* layout = tables_->existing(prepared_as);
-  if (layout == nullptr)
-    throw Error(Fault::StageTable, prepared_as.text() + " has no mirror in the target", "run SYNC");
+  const TableName& prepared_as = table.prepared_as;
+  std::optional<Layout> layout;
+  if (is_link_) {
+    layout = tables_->as_found(table);
+  } else if (const Layout* recorded = tables_->existing(prepared_as)) {
+    layout = *recorded;
+  }
+  if (!layout) {
+    throw Error(Fault::StageTable, prepared_as.text() + " has no mirror in the target",
+                is_link_ ? "create it there" : "run SYNC");
+  }
   if (!layout->lossy_rule.empty()) {
     throw Error(Fault::BadRule,
                 fmt::format("under {}, its mirror is not meant to equal it", layout->lossy_rule),

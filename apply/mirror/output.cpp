@@ -72,7 +72,7 @@ bool Output::leaves_out() {
         fmt::format("{} is no longer captured and its mirror is gone, so its last changes are passed over",
                     table.name.text()));
   } else if (judge_.awaits_reload(table) && judge_.has_waiting(table) && judge_.in_mesh() &&
-             known_tables().is_empty(table.prepared_as)) {
+             known_tables().is_empty(registry_.with_current_rules(table))) {
     // Someone has emptied it for the load, which a single row would keep out.
     judge_.leave_to_load(table);
   } else {

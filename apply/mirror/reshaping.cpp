@@ -123,7 +123,7 @@ bool Reshaping::needs_new_type(size_t index) const {
          !(traits_.has("own_type", name) && form_of(column.type.kind) == Form::Text);
 }
 
-void Reshaping::add_drops(std::vector<std::string>& statements) const {
+void Reshaping::add_key_drop(std::vector<std::string>& statements) const {
   const Phrases& phrases = Phrases::of(dialect_);
   const std::string table = dialect_.sql_name(layout_.name);
   if (const Traits::Names key = traits_.primary_key(); key_changes() && !key.empty()) {
@@ -135,6 +135,10 @@ void Reshaping::add_drops(std::vector<std::string>& statements) const {
           {{"table", table}, {"column", dialect_.sql_name(name)}, {"type", traits_.columns.at(name)}}));
     }
   }
+}
+
+void Reshaping::add_drops(std::vector<std::string>& statements) const {
+  const std::string table = dialect_.sql_name(layout_.name);
   for (const std::string& name : dropped_) {
     if (!traits_.find(name).empty())
       statements.push_back(fmt::format("ALTER TABLE {} DROP COLUMN {}", table, dialect_.sql_name(name)));
@@ -172,9 +176,17 @@ std::vector<std::string> Reshaping::statements(Target& target) const {
                                            {"type", dialect_.type_name(column.type)}}));
   }
   if (key_changes() && !phrases.has("add_key")) return rebuilding(target);
-  add_drops(statements);
+  add_key_drop(statements);
+  // Most targets allow no table without a column.
+  const bool drops_last = earlier_.empty() && std::ranges::none_of(dropped_, [&](const std::string& name) {
+                            return std::ranges::any_of(layout_.columns, [&](const StageColumn& column) {
+                              return same_ignoring_case(column.name, name);
+                            });
+                          });
+  if (!drops_last) add_drops(statements);
   for (const auto& more : {alter_statements(was, layout_, dialect_, present), retypings})
     statements.insert(statements.end(), more.begin(), more.end());
+  if (drops_last) add_drops(statements);
   if (key_changes() && !key_of(layout_).empty())
     statements.push_back(
         phrases("add_key", {{"table", table}, {"columns", listed_names(key_of(layout_), dialect_)}}));
@@ -197,13 +209,14 @@ std::vector<std::string> Reshaping::rebuilding(Target& target) const {
     from.push_back(earlier_[index].name);
     to.push_back(layout_.columns[index].name);
   }
+  if (to.empty()) to.push_back(layout_.columns.front().name);
   Layout whole = layout_;
   for (StageColumn& column : whole.columns) column.live = true;
   std::vector<std::string> statements = {
       fmt::format("CREATE TEMPORARY TABLE adit_rebuilt AS SELECT * FROM {}", table),
       fmt::format("DROP TABLE {}", table), create_statement(whole, dialect_),
       fmt::format("INSERT INTO {} ({}) SELECT {} FROM adit_rebuilt", table, listed_names(to, dialect_),
-                  listed_names(from, dialect_)),
+                  from.empty() ? "NULL" : listed_names(from, dialect_)),
       "DROP TABLE adit_rebuilt"};
   target.run(Phrases::of(dialect_)("dependents", {{"table_text", enquote(layout_.name.table, '\'')}}),
              {.row = [&](std::span<const Cell> row) { statements.emplace_back(row[0].bytes); }});

@@ -28,6 +28,7 @@ class Reshaping {
   void name_new_columns();
   bool key_changes() const;
   bool needs_new_type(size_t index) const;
+  void add_key_drop(std::vector<std::string>& statements) const;
   void add_drops(std::vector<std::string>& statements) const;
   std::vector<std::string> rebuilding(Target& target) const;
 

@@ -57,15 +57,32 @@ bool Tables::is_gone(const TableName& prepared_as) {
   return records_.contains(prepared_as) && existing(prepared_as) == nullptr;
 }
 
-bool Tables::is_empty(const TableName& prepared_as) {
-  const Layout* layout = existing(prepared_as);
-  return layout != nullptr &&
-         target_.query(fmt::format("SELECT 1 FROM {} LIMIT 1", target_.dialect().sql_name(layout->name)), 1)
-             .empty();
+std::optional<Layout> Tables::as_found(const Table& table) {
+  const auto known = records_.find(table.prepared_as);
+  const Layout wanted = wanted_layout(table, known != records_.end() ? &known->second : nullptr);
+  if (known != records_.end()) taken_.insert(known->second.layout.name);
+  const Traits traits = Traits::of(target_, wanted.name);
+  if (!traits.exists()) return std::nullopt;
+  Layout layout = Reshaping(table, nullptr, wanted, traits, false, target_.dialect()).layout();
+  require_mirror_columns(layout, traits, target_.dialect(), true);
+  return layout;
+}
+
+bool Tables::is_empty(const Table& table) {
+  const auto known = records_.find(table.prepared_as);
+  const TableName name =
+      known != records_.end() ? known->second.layout.name : wanted_layout(table, nullptr).name;
+  return !target_.columns_of(name).empty() &&
+         target_.query(fmt::format("SELECT 1 FROM {} LIMIT 1", target_.dialect().sql_name(name)), 1).empty();
 }
 
 void Tables::require_refill(const Table& table, const Options& options) {
-  if (!is_gone(table.prepared_as)) return;
+  if (!is_gone(table.prepared_as)) {
+    if (options.may_remake || options.is_afresh) return;
+    return log::warn(fmt::format(
+        "the mirror of {} begins empty; if the table had rows when it was prepared, run RELOAD TABLE {}",
+        table.prepared_as.text(), typed(table.prepared_as)));
+  }
   const Layout& was = records_.at(table.prepared_as).layout;
   const std::string cause = fmt::format("the mirror {} is gone", target_.dialect().sql_name(was.name));
   if (options.may_remake || (options.is_afresh && was.table != table.id))

@@ -54,8 +54,11 @@ class Tables {
   const Layout* existing(const TableName& prepared_as);
   /// Whether it has had one that someone else has dropped.
   bool is_gone(const TableName& prepared_as);
-  /// Whether it has one without rows.
-  bool is_empty(const TableName& prepared_as);
+  /// For a mesh, whose records follow only the tables that a link has written: the layout with which the
+  /// target's table would be adopted, if there is one. Throws if that lacks a column.
+  std::optional<Layout> as_found(const Table& table);
+  /// Whether the target has a table for it, without rows.
+  bool is_empty(const Table& table);
   /// Drops it, if this pipeline has one. False if not. Throws unless Adit has made it.
   bool drop(const TableName& prepared_as);
 

@@ -251,7 +251,8 @@ TEST_CASE("a table is changed on every node, and a node is added") {
 }
 
 TEST_CASE("neither a load, nor a table that is rewritten or made again, costs a node its own changes") {
-  const Mesh mesh(2, std::string(create_note) + "INSERT INTO note VALUES (1, 'old'), (2, 'old')", mirror_all);
+  const Mesh mesh(2, std::string(create_note) + "INSERT INTO note VALUES (1, 'old'), (2, 'old')",
+                  std::string("SET MESH YES\n") + mirror_all);
   const MeshNode& a = mesh.nodes[0];
   const MeshNode& b = mesh.nodes[1];
   mesh.on_each("SYNC");
@@ -279,6 +280,28 @@ TEST_CASE("neither a load, nor a table that is rewritten or made again, costs a 
   a.sql("TRUNCATE note");
   a.adit("SYNC");
   CHECK(b.rows("note").empty());
+}
+
+TEST_CASE("COMPARE sees tables and columns that a node has never written, and each node sees a conflict") {
+  const Mesh mesh(2, std::string(create_note) + "INSERT INTO note VALUES (1, 'old')",
+                  std::string("SET MESH YES\n") + mirror_all);
+  const MeshNode& a = mesh.nodes[0];
+  const MeshNode& b = mesh.nodes[1];
+  for (const MeshNode& node : mesh.nodes) node.sql(fmt::format("UPDATE note SET body = '{}'", node.name));
+  mesh.on_each("START ALL");
+  await_status(b, "It is at conflict 1 in public.note, which LIST CONFLICT shows on a.");
+  await_status(a, "LINK b -> a IS waiting.");
+  a.adit("RESOLVE CONFLICT 1 AS OVERWRITE");
+  b.adit("RESOLVE CONFLICT 1 AS DISCARD");
+  mesh.on_each("WAIT 60");
+  mesh.expect_everywhere("note", {"1|a"});
+
+  for (const MeshNode& node : mesh.nodes)
+    node.sql(fmt::format("ALTER TABLE note ADD home text DEFAULT '{}'; CREATE TABLE quiet (id integer)",
+                         node.name));
+  const Outcome compared = a.try_adit("WAIT 60\nCOMPARE ALL");
+  CHECK(compared.out == Containing{"public.note DIFFERS"});
+  CHECK(compared.out == Containing{"public.quiet is equal"});
 }
 
 TEST_CASE("a link gives way in a deadlock with a local writer") {

@@ -50,6 +50,38 @@ TEST_CASE("a mirror follows key changes, duplicate rows, truncation and schema c
   check_mirrors_equal(pipeline);
 }
 
+TEST_CASE("older rows get a new column's default, also if the same statement rewrites them") {
+  Pipeline pipeline(Route{Engine::postgres, Engine::postgres});
+  pipeline.source().execute(R"(
+    CREATE TABLE item (id integer PRIMARY KEY, size integer);
+    CREATE TABLE sale (id integer PRIMARY KEY, size integer) PARTITION BY LIST (id);
+    CREATE TABLE sale_1 PARTITION OF sale FOR VALUES IN (1); CREATE TABLE sale_2 PARTITION OF sale DEFAULT)");
+  const Outcome first = pipeline.try_adit("PREPARE SCHEMA public AS MIRROR\nSYNC");
+  CHECK(first.err == Containing{"public.item begins empty"});
+  for (const char* table : {"item", "sale"}) {
+    pipeline.source().execute(fmt::format(R"(
+      INSERT INTO {0} VALUES (1, 1), (2, 2);
+      ALTER TABLE {0} ADD stock integer DEFAULT 7, ADD tags text[] DEFAULT ARRAY['a', 'b c'], ALTER size TYPE bigint;
+      UPDATE {0} SET size = 3 WHERE id = 2)",
+                                          table));
+  }
+  check_mirrors_equal(pipeline);
+  CHECK(conflict_outcomes(pipeline).empty());
+}
+
+TEST_CASE("a mirror follows a table that is made again with none of its columns") {
+  Pipeline pipeline(each_of({Engine::postgres}, {Engine::sqlite, Engine::mysql}));
+  pipeline.source().execute(
+      "CREATE TABLE item (id integer PRIMARY KEY); CREATE TABLE bag (a integer); INSERT INTO item VALUES "
+      "(1); INSERT INTO bag VALUES (1)");
+  pipeline.adit(fmt::format("PREPARE SCHEMA public RENAME TO {} LOAD AS MIRROR\nSYNC",
+                            pipeline.target().default_schema()));
+  pipeline.source().execute(R"(
+    DROP TABLE item, bag; CREATE TABLE item (code integer PRIMARY KEY); CREATE TABLE bag (b text);
+    INSERT INTO item VALUES (2); INSERT INTO bag VALUES ('two'))");
+  check_mirrors_equal(pipeline);
+}
+
 TEST_CASE("the scenarios' values and names arrive in mirrors, and match as old rows") {
   Pipeline pipeline(each_target(Engine::postgres));
   const auto run_scripts = [&](const char* script) {
