@@ -125,7 +125,7 @@ void show_finding(Report& report, const Finding& finding) {
                       : finding.level == Level::Warning ? "WARNING"
                                                         : "FAULT";
   std::string text = fmt::format("{:<8}{:<17} {}", level, finding.check + ":", finding.detail);
-  if (!finding.cure.empty()) text += "\n        Cure: " + replace_all(finding.cure, "\n  ", "\n          ");
+  if (!finding.cure.empty()) text += "\n        Cure: " + replace_all(finding.cure, "\n", "\n        ");
   const size_t sql = finding.cure.find(":\n  ");
   report.row("checks",
              {{"level", lower(level)},

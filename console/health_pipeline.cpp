@@ -67,7 +67,7 @@ class ProcessCheck {
     } else if (status.lag > longest_lag_) {
       findings_.warn(check, detail, "let mine finish the load");
     } else if (!status.lag && !status.pid) {
-      findings_.warn(check, detail, "run SYNC or START ALL, since the source keeps its log meanwhile");
+      findings_.warn(check, detail, "run SYNC or START ALL, before the source's log piles up or expires");
     } else {
       findings_.ok(check, detail);
     }

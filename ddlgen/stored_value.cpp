@@ -59,7 +59,9 @@ Cell in_mysql_column(const Cell& cell, const Type& type, std::string& scratch) {
     const double value = is_float ? as_double(cell) : static_cast<double>(cell.integer());
     return stored_as_number(Form::Float64, std::bit_cast<int64_t>(value), scratch);
   }
-  Cell text = in_column_form(cell, form, scratch);
+  // A date or time of a MySQL source comes as text where Adit's own forms cannot hold it, and the column can.
+  const bool holds_more = !type.native.empty() && form >= Form::Date && form <= Form::TimestampTz;
+  Cell text = holds_more && cell.form == Form::Text ? cell : in_column_form(cell, form, scratch);
   // A datetime has no zone.
   if ((form == Form::TimestampTz || !type.native.empty()) && text.bytes.ends_with("+00"))
     text.bytes.remove_suffix(3);

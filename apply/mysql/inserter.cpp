@@ -2,18 +2,25 @@
 
 #include <fmt/core.h>
 
+#include "base/checksum.hpp"
 #include "ddlgen/stored_value.hpp"
 
 namespace adit::mysql {
 namespace {
 
+/// MySQL keeps the types of a prepared statement's parameters when a column's type changes, and would send
+/// text through a double. So the statement's text differs with the columns' types, and it is prepared anew.
+std::string insert_for(const Layout& layout, const Dialect& dialect) {
+  uint64_t types = 0;
+  for (const StageColumn& column : layout.columns) types = checksum(dialect.type_name(column.type), types);
+  return fmt::format("INSERT /* {:016x} */ INTO {} ({}) VALUES ", types, dialect.sql_name(layout.name),
+                     column_list(layout, dialect));
+}
+
 class BatchInserter : public Inserter {
  public:
   BatchInserter(Sender& sender, const Layout& layout, const Dialect& dialect)
-      : sender_(sender),
-        dialect_(dialect),
-        insert_(fmt::format("INSERT INTO {} ({}) VALUES ", dialect.sql_name(layout.name),
-                            column_list(layout, dialect))) {
+      : sender_(sender), dialect_(dialect), insert_(insert_for(layout, dialect)) {
     for (const StageColumn& column : layout.columns) {
       if (!column.live) continue;
       const Form form = form_of(column.type.kind);

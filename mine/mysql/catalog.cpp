@@ -134,13 +134,16 @@ std::optional<ListedTable> Catalog::table(const TableName& name) {
 
 std::vector<Column> Catalog::columns(const TableName& name) {
   std::vector<Column> columns;
-  for (const auto& row : query(fmt::format("SELECT column_name, column_type, column_key, is_nullable FROM "
-                                           "information_schema.columns WHERE {} ORDER BY ordinal_position",
-                                           names_table(name)))) {
-    columns.push_back({.name = row[0],
-                       .type = binlog::parse_type(row[1]),
-                       .key = row[2] == "PRI",
-                       .source_type = row[3] == "NO" ? binlog::never_null : 0});
+  for (const auto& row :
+       query(fmt::format("SELECT column_name, column_type, column_key, is_nullable, extra FROM "
+                         "information_schema.columns WHERE {} ORDER BY ordinal_position",
+                         names_table(name)))) {
+    const bool numbers = row[4].find("auto_increment") != std::string::npos;
+    columns.push_back(
+        {.name = row[0],
+         .type = binlog::parse_type(row[1]),
+         .key = row[2] == "PRI",
+         .source_type = (row[3] == "NO" ? binlog::never_null : 0) | (numbers ? binlog::self_numbering : 0)});
   }
   return columns;
 }
@@ -156,17 +159,6 @@ bool Catalog::has_cascade(const TableName& name) {
     }
   }
   return false;
-}
-
-std::set<TableName> Catalog::indirect_writers() {
-  std::set<TableName> names;
-  for (const auto& row :
-       query("SELECT table_schema, table_name FROM information_schema.views UNION ALL "
-             "SELECT event_object_schema, event_object_table FROM information_schema.triggers"))
-    names.insert({folded(row[0]), folded(row[1])});
-  for (const auto& row : query("SELECT routine_schema, routine_name FROM information_schema.routines"))
-    names.insert({folded(row[0]), lower(row[1])});
-  return names;
 }
 
 std::string Catalog::folded(std::string_view name) const {

@@ -61,9 +61,6 @@ class Catalog : public Connection {
   std::vector<Column> columns(const TableName& name);
   /// Whether a foreign key of the table changes its rows.
   bool has_cascade(const TableName& name);
-  /// Views, tables with triggers, and in lower case stored routines: all through which a statement may write
-  /// a table that it does not name.
-  std::set<TableName> indirect_writers();
 
   const binlog::CharsetFinder& charsets() const { return finder_; }
   std::string folded(std::string_view name) const;

@@ -6,6 +6,8 @@
 #include <mysqld_error.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+
+#include <random>
 #include <utility>
 
 namespace adit::mysql {
@@ -50,7 +52,9 @@ Dump::Dump(Catalog& catalog, int64_t from, uint32_t server_id)
   mariadb_rpl_optionsv(replica_.get(), MARIADB_RPL_FILENAME, file.c_str(), file.size());
   mariadb_rpl_optionsv(replica_.get(), MARIADB_RPL_START,
                        static_cast<unsigned long>(from % binlog::file_span));
-  mariadb_rpl_optionsv(replica_.get(), MARIADB_RPL_SERVER_ID, server_id);
+  // For 0 the library would send 1, and the server would cut off the replica that has that id.
+  mariadb_rpl_optionsv(replica_.get(), MARIADB_RPL_SERVER_ID,
+                       server_id != 0 ? server_id : std::random_device()() | least_replica_id);
   mariadb_rpl_optionsv(replica_.get(), MARIADB_RPL_FLAGS,
                        server_id == 0 ? MARIADB_RPL_BINLOG_DUMP_NON_BLOCK : 0);
   if (mariadb_rpl_open(replica_.get()) != 0) fail();

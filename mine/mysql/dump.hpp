@@ -15,6 +15,9 @@ namespace adit::mysql {
 /// After a plain close, a server that is waiting to send would go on waiting, with its locks.
 void break_off(int socket);
 
+/// Above the ids that people give their servers.
+constexpr uint32_t least_replica_id = 0x8000'0000;
+
 /// A connection on which the server sends its log, as to a replica.
 class Dump {
  public:

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "change/value.hpp"
 #include "mine/mysql/lexer.hpp"
@@ -16,6 +18,12 @@ constexpr uint8_t tagged_gtid_event = 42;
 /// The server quotes it as the session's settings say.
 std::string savepoint_name(std::string_view text) {
   return lower(Lexer(text, ansi_quotes_mode).take().text);
+}
+
+/// The server takes É for é and for e. So only ASCII in both names tells two characters apart for certain.
+bool may_be_same_savepoint(std::string a, std::string b) {
+  for (std::string* name : {&a, &b}) std::erase_if(*name, [](char c) { return (c & 0xc0) == 0x80; });
+  return std::ranges::equal(a, b, [](char x, char y) { return x == y || ((x | y) & 0x80) != 0; });
 }
 
 void note_table(Group& group, const Event& event) {
@@ -117,7 +125,7 @@ Grouper::Step Grouper::take_query(const Event& event) {
     return true;
   };
   if (text == "COMMIT") return close(event, Group::Ending::Commit);
-  if (text == "ROLLBACK") return close(event, Group::Ending::Rollback);
+  if (text == "ROLLBACK") return roll_back(event);
   if (text == "BEGIN" || begins("XA START ")) {
     alone_ = false;
   } else if (begins("XA END ")) {
@@ -132,15 +140,26 @@ Grouper::Step Grouper::take_query(const Event& event) {
   } else {
     group_.has_statements = true;
     keep(event);
-    if (alone_) close(event, void_ ? Group::Ending::Rollback : Group::Ending::Commit);
+    if (alone_) void_ ? roll_back(event) : close(event, Group::Ending::Commit);
     return Step::Counts;
   }
   return Step::Frames;
 }
 
+Grouper::Step Grouper::roll_back(const Event& event) {
+  group_.undo();
+  return close(event, Group::Ending::Rollback);
+}
+
 void Grouper::roll_back_to(const std::string& savepoint) {
-  // One that was set before the transaction's first change is not in the log.
   const auto found = savepoints_.find(savepoint);
+  const auto resembles = [&](const auto& entry) { return may_be_same_savepoint(entry.first, savepoint); };
+  if (found == savepoints_.end() && std::ranges::any_of(savepoints_, resembles)) {
+    throw gap(fmt::format(
+        "the transaction at SCN {} rolls back to a savepoint that it may have set under another spelling",
+        group_.start));
+  }
+  // One that was set before the transaction's first change is not in the log.
   const uint64_t first = found == savepoints_.end() ? 0 : found->second;
   while (!group_.undone.empty() && group_.undone.back().first >= first) group_.undone.pop_back();
   group_.undone.emplace_back(first, group_.count);

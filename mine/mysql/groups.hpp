@@ -27,7 +27,7 @@ struct Group {
 
   /// Its table maps, rows and statements. They are counted from 0.
   uint64_t count = 0;
-  /// Those from each first to before each second were rolled back to a savepoint. Rising and apart.
+  /// Those from each first to before each second were rolled back. Rising and apart.
   std::vector<std::pair<uint64_t, uint64_t>> undone;
   /// Whether `held` has them all. Otherwise it has none, and they must be read again.
   bool is_held = true;
@@ -37,6 +37,7 @@ struct Group {
   std::set<std::pair<std::string, std::string>> tables;
 
   void let_go();
+  void undo() { undone = {{0, count}}; }
 };
 
 /// Takes the next event off what is left of `Group::held`.
@@ -68,6 +69,7 @@ class Grouper {
   void take_mariadb_gtid(const Event& event);
   void take_mysql_gtid(const Event& event);
   Step take_query(const Event& event);
+  Step roll_back(const Event& event);
   void roll_back_to(const std::string& savepoint);
   void keep(const Event& event);
   Step close(const Event& event, Group::Ending ending);

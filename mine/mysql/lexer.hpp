@@ -10,6 +10,7 @@ namespace adit::binlog {
 /// Bits of sql_mode.
 constexpr uint64_t real_as_float_mode = 1;
 constexpr uint64_t ansi_quotes_mode = 4;
+constexpr uint64_t keeps_zeros_mode = 1 << 19;
 constexpr uint64_t no_backslash_mode = 1 << 20;
 constexpr uint64_t strict_modes = 3 << 21;
 

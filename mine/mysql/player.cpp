@@ -49,9 +49,9 @@ bool Player::play(Clock::time_point deadline) {
     const bool is_undone = next_undone_ < undone.size() && undone[next_undone_].first <= played_;
     if (event.sort == binlog::Sort::TableMap) {
       take_map(event.body);
-    } else if (event.sort == binlog::Sort::Query && !is_undone) {
+    } else if (event.sort == binlog::Sort::Query) {
       begin();
-      follower_.follow(event, commit_->end);
+      is_undone ? follower_.follow_undone(event, commit_->end) : follower_.follow(event, commit_->end);
     } else if (!is_undone) {
       take_rows(event);
     }

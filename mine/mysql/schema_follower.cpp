@@ -48,13 +48,19 @@ void SchemaFollower::follow(const binlog::Event& query, int64_t end) {
   const binlog::Statement statement = catalog_.statement_of(query, &sql_mode);
   if (statement.verb == Verb::Write) return miss_statement(statement, query.start);
   passed_over_.clear();
-  indirect_writers_.reset();
+  reach_.reset();
   if (statement.verb == Verb::Create) create(statement, end);
   if (statement.verb == Verb::Alter) alter(statement, (sql_mode & binlog::strict_modes) != 0, query, end);
   if (statement.verb == Verb::Rename) rename(statement.renames, end);
   if (statement.verb == Verb::Truncate) truncate(statement.tables.front(), query);
   if (statement.verb != Verb::Drop && statement.verb != Verb::DropSchema) return;
   for (const TableName& scope : statement.tables) drop(scope, end);
+}
+
+void SchemaFollower::follow_undone(const binlog::Event& query, int64_t end) {
+  using Verb = binlog::Statement::Verb;
+  if (const Verb verb = catalog_.statement_of(query).verb; verb == Verb::Write || verb == Verb::Drop)
+    follow(query, end);
 }
 
 const Table* SchemaFollower::follow(const TableName& name, const std::vector<binlog::MappedColumn>& mapped,
@@ -175,24 +181,22 @@ void SchemaFollower::truncate(const TableName& name, const binlog::Event& query)
 }
 
 void SchemaFollower::miss_statement(const binlog::Statement& statement, int64_t position) {
-  if (!indirect_writers_) indirect_writers_ = catalog_.indirect_writers();
-  std::set<TableName> written(statement.tables.begin(), statement.tables.end());
-  // A trigger, view or function is taken to write any table of its own schema.
-  for (const TableName& name : statement.tables) {
-    if (indirect_writers_->contains(name)) written.insert({name.schema, ""});
-  }
-  for (const TableName& name : statement.calls) {
-    if (indirect_writers_->contains(name)) written.insert({name.schema, ""});
-  }
+  if (!reach_) reach_.emplace(catalog_);
+  const std::string cause = fmt::format("the binary log has a statement at SCN {}", position);
+  const std::string cure = "see that every session has binlog_format = ROW";
+  bool missed = false;
   for (const auto& [id, table] : capture_.tables()) {
-    const bool directly = written.contains(table.name);
-    if (!directly && !written.contains({table.name.schema, ""})) continue;
-    miss_change(
-        table,
-        fmt::format("the binary log has a statement at SCN {} that {} it, in place of the rows", position,
-                    directly ? "changes" : "through a trigger, view or function may change"),
-        "see that every session has binlog_format = ROW");
+    const std::string_view effect = reach_->effect(statement, table.name);
+    if (effect.empty()) continue;
+    miss_change(table, fmt::format("{}, in place of the rows, that {}", cause, effect), cure);
+    missed = true;
   }
+  if (missed || statement.tables.empty() || !warned_of_.insert(statement.tables.front().schema).second)
+    return;
+  log::warn(
+      fmt::format("{}, in place of the rows, that writes {}. Adit sees no way from there to a captured "
+                  "table, and goes on; {}",
+                  cause, statement.tables.front().text(), cure));
 }
 
 void SchemaFollower::miss_change(const Table& table, const std::string& cause, const std::string& cure) {

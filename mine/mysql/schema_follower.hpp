@@ -3,6 +3,7 @@
 #include "mine/capture.hpp"
 #include "mine/mysql/catalog.hpp"
 #include "mine/mysql/shapes.hpp"
+#include "mine/mysql/statement_reach.hpp"
 
 namespace adit::mysql {
 
@@ -21,6 +22,9 @@ class SchemaFollower {
   }
 
   void follow(const binlog::Event& query, int64_t end);
+  /// For a statement that was rolled back. A write is then in the log because some table that it wrote cannot
+  /// be, and a DROP because a CREATE OR REPLACE has failed after the old table was gone.
+  void follow_undone(const binlog::Event& query, int64_t end);
   /// Returns the table that the map's rows are of, in the map's shape; null if it is not captured.
   const Table* follow(const TableName& name, const std::vector<binlog::MappedColumn>& mapped, int64_t end);
 
@@ -49,7 +53,10 @@ class SchemaFollower {
   uint64_t names_generation_ = 0;
   /// Tables in a prepared schema that were found unfit since the last statement.
   std::set<TableName> passed_over_;
-  std::optional<std::set<TableName>> indirect_writers_;
+  /// What the catalogue has said since the last statement.
+  std::optional<StatementReach> reach_;
+  /// Schemas that were written by a statement, with a warning.
+  std::set<std::string> warned_of_;
 };
 
 }  // namespace adit::mysql

@@ -18,11 +18,12 @@ std::map<std::string, size_t> column_places(const std::vector<Column>& columns) 
   return places;
 }
 
+uint64_t source_type_of(const ColumnEdit& edit) {
+  return (edit.not_null || edit.key ? never_null : 0) | (edit.auto_increment ? self_numbering : 0);
+}
+
 Column defined_column(const ColumnEdit& edit) {
-  return {.name = edit.name,
-          .type = edit.type,
-          .key = edit.key,
-          .source_type = edit.not_null || edit.key ? never_null : 0};
+  return {.name = edit.name, .type = edit.type, .key = edit.key, .source_type = source_type_of(edit)};
 }
 
 /// A column that has widened stays so, since its stage column has.
@@ -35,11 +36,23 @@ void retype(Column& column, const Type& type) {
   column.type = stays_wide ? Type{.kind = Kind::Any, .native = type.native} : type;
 }
 
+bool converts_values(const Column& column, const ColumnEdit& edit, bool strict) {
+  const bool nullable = (column.source_type & never_null) == 0;
+  // A column that gains AUTO_INCREMENT gets numbers for its NULLs and zeros.
+  if (edit.auto_increment && (column.source_type & self_numbering) == 0 && (nullable || !edit.keeps_zeros))
+    return true;
+  // Even in a strict mode, a TIMESTAMP takes the present time for a NULL.
+  const bool lenient = !strict || column.type.native.starts_with("timestamp");
+  if (lenient && (edit.not_null || edit.key) && nullable) return true;
+  return edit.action == ColumnEdit::Action::Redefine && (!keeps_values(column.type, edit.type, strict) ||
+                                                         edit.generated || (edit.narrow_charset && !strict));
+}
+
 void add_edited_column(Reshaping& result, const ColumnEdit& edit) {
   Column& column = result.table.columns.emplace_back(defined_column(edit));
   column.id = ++result.table.last_column;
-  const bool computed = edit.generated || edit.computed_default;
-  if (!computed && !edit.literal && column.source_type != never_null) return;
+  const bool computed = edit.generated || edit.computed_default || edit.auto_increment;
+  if (!computed && !edit.literal && (column.source_type & never_null) == 0) return;
   if (!computed) column.backfill = value_of_default(edit.type, edit.literal);
   if (!column.backfill && result.table.screening.needs(column))
     result.unseen.push_back(
@@ -86,14 +99,12 @@ Reshaping altered(const Table& table, const std::vector<ColumnEdit>& edits, bool
     if (edit.action == ColumnEdit::Action::Add) additions.push_back(edit);
     if (edit.action == ColumnEdit::Action::Add || found == places.end()) continue;
     Column& column = columns[found->second];
-    column.name = edit.name;
-    if (edit.action != ColumnEdit::Action::Redefine) continue;
-    const bool fills_nulls = !strict && edit.not_null && column.source_type != never_null;
-    if ((!keeps_values(column.type, edit.type, strict) || fills_nulls || edit.generated) &&
-        table.screening.needs(column))
+    if (edit.action != ColumnEdit::Action::Key) column.name = edit.name;
+    if (converts_values(column, edit, strict) && table.screening.needs(column))
       result.unseen.push_back(fmt::format("values of column {} converted", column.name));
+    if (edit.action != ColumnEdit::Action::Redefine) continue;
     retype(column, edit.type);
-    column.source_type = edit.not_null || column.key ? never_null : 0;
+    column.source_type = source_type_of(edit) | (column.key ? never_null : 0);
   }
   std::erase_if(columns, [](const Column& column) { return column.name.empty(); });
   std::map<std::string, size_t> taken = column_places(columns);
@@ -118,7 +129,7 @@ Reshaping conformed(const Table& table, const std::vector<Column>& seen) {
     Column& column = columns[known.mapped()];
     column.name = shown.name;
     column.key = shown.key;
-    column.source_type = shown.source_type;
+    column.source_type = shown.source_type | (column.source_type & self_numbering);
     if (maps_as(column.type, shown.type)) continue;
     if (!keeps_values(column.type, shown.type, false) && table.screening.needs(column))
       result.unseen.push_back(fmt::format("values of column {} converted", column.name));

@@ -8,8 +8,9 @@
 /// AFTER say, since rows are matched with them by name.
 namespace adit::binlog {
 
-/// As Column::source_type.
+/// Bits of Column::source_type. A table map does not show the second, which stands for AUTO_INCREMENT.
 constexpr uint64_t never_null = 1;
+constexpr uint64_t self_numbering = 2;
 
 struct Reshaping {
   Table table;

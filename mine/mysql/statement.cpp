@@ -11,6 +11,10 @@ namespace {
 using Verb = Statement::Verb;
 using EditAction = ColumnEdit::Action;
 
+bool is_narrow_charset(const std::string& name) {
+  return !name.starts_with("utf8mb4") && !name.starts_with("utf16") && !name.starts_with("utf32");
+}
+
 class StatementParser {
  public:
   StatementParser(std::string_view text, const StatementContext& context)
@@ -121,17 +125,19 @@ class StatementParser {
   void column(ColumnEdit edit) {
     edit.name = lexer_.take().text;
     if (edit.action == EditAction::Redefine && edit.old_name.empty()) edit.old_name = edit.name;
-    edit.computed_default = lexer_.peek().is("serial");
+    edit.auto_increment = lexer_.peek().is("serial");
+    edit.keeps_zeros = (context_.sql_mode & keeps_zeros_mode) != 0;
     edit.type = parse_type(lexer_);
     if (context_.mariadb && edit.type.kind == Kind::Json) edit.type = parse_type("longtext");
-    while (!at_item_end()) attribute(edit);
+    while (!at_item_end() && !lexer_.peek().is("partition")) attribute(edit);
     statement_.edits.push_back(std::move(edit));
   }
 
   void attribute(ColumnEdit& edit) {
-    if (const std::optional<bool> binary = charset()) {
+    if (const std::optional<std::string> name = charset()) {
       own_charset_.insert(edit.name);
-      if (*binary) edit.type = as_binary(edit.type);
+      if (name == "binary") edit.type = as_binary(edit.type);
+      edit.narrow_charset = is_narrow_charset(*name);
     } else if (lexer_.accept("byte")) {
       edit.type = as_binary(edit.type);
     } else if (lexer_.accept({"not", "null"})) {
@@ -147,18 +153,18 @@ class StatementParser {
     } else {
       edit.key = edit.key || lexer_.peek().is("key");
       edit.generated = edit.generated || lexer_.peek().is("as");
-      edit.computed_default = edit.computed_default || lexer_.peek().is_any({"auto_increment", "serial"});
+      edit.auto_increment = edit.auto_increment || lexer_.peek().is_any({"auto_increment", "serial"});
       lexer_.skip();
     }
   }
 
-  /// If a character set or collation comes next: whether it is `binary`.
-  std::optional<bool> charset() {
+  /// The name of a character set or collation, if one comes next.
+  std::optional<std::string> charset() {
     if (!lexer_.accept({"character", "set"}) && !lexer_.accept({"char", "set"}) &&
         !lexer_.accept("charset") && !lexer_.accept("collate"))
       return std::nullopt;
     lexer_.accept("=");
-    return same_ignoring_case(lexer_.take().text, "binary");
+    return lower(lexer_.take().text);
   }
 
   void default_value(ColumnEdit& edit) {
@@ -180,8 +186,8 @@ class StatementParser {
 
   /// Takes one of a table's options, or else one token.
   void option() {
-    if (const std::optional<bool> binary = charset()) {
-      binary_table_ = *binary;
+    if (const std::optional<std::string> name = charset()) {
+      binary_table_ = name == "binary";
     } else if (lexer_.accept("engine")) {
       lexer_.accept("=");
       statement_.engine = lower(lexer_.take().text);
@@ -208,12 +214,22 @@ class StatementParser {
       clause();
       while (!lexer_.done() && !lexer_.accept(",")) option();
     }
+    for (ColumnEdit& edit : statement_.edits) {
+      if (edit.action == EditAction::Drop || key_.erase(lower(edit.name)) == 0) continue;
+      edit.key = true;
+    }
+    for (const std::string& name : key_)
+      statement_.edits.push_back({.action = EditAction::Key, .old_name = name, .key = true});
   }
 
   void clause() {
     if (partition_clause()) return;
     if (lexer_.accept({"add", "system", "versioning"})) {
       statement_.versioned = true;
+    } else if (lexer_.accept({"convert", "to"})) {
+      const std::string name = charset().value_or("");
+      if (name == "binary" || (is_narrow_charset(name) && (context_.sql_mode & strict_modes) == 0))
+        statement_.unseen = "text converted to another character set";
     } else if (lexer_.accept("add")) {
       const bool said = lexer_.accept("column");
       accept_if();
@@ -245,6 +261,10 @@ class StatementParser {
       if (!statement_.empties) statement_.unseen = "partition truncated";
     } else if (lexer_.accept({"drop", "partition"})) {
       statement_.unseen = "partition dropped";
+    } else if (lexer_.accept({"reorganize", "partition"})) {
+      // Ranges must cover what they did before. Lists need not, and the rows that they leave out are deleted.
+      while (!lexer_.done() && !lexer_.accept({"values", "in"})) lexer_.take();
+      if (!lexer_.done()) statement_.unseen = "list partitions reorganized, which may have deleted rows";
     } else if (lexer_.accept({"exchange", "partition"}) || lexer_.accept({"convert", "partition"})) {
       while (!lexer_.done() && !lexer_.accept("table")) lexer_.take();
       statement_.tables.push_back(table_name());

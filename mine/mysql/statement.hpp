@@ -13,7 +13,14 @@ constexpr std::string_view adit_comment = "Adit";
 
 /// What a statement does to one column.
 struct ColumnEdit {
-  enum class Action : uint8_t { Add, Drop, Rename, Redefine };
+  enum class Action : uint8_t {
+    Add,
+    Drop,
+    Rename,
+    Redefine,
+    /// The column joins the primary key, and so loses its NULLs.
+    Key,
+  };
 
   Action action = Action::Add;
   /// Before the statement; empty for one that is added.
@@ -26,8 +33,13 @@ struct ColumnEdit {
   std::optional<Token> literal;
   /// It is generated from other columns.
   bool generated = false;
-  /// Its default is an expression, or a counter.
+  /// Its default is an expression.
   bool computed_default = false;
+  bool auto_increment = false;
+  /// The session lets an AUTO_INCREMENT column be 0.
+  bool keeps_zeros = false;
+  /// It names a character set that lacks some of Unicode.
+  bool narrow_charset = false;
 };
 
 /// As much of a statement in the log as bears on the tables' shapes and rows. Whatever else it says is passed

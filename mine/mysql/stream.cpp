@@ -24,9 +24,8 @@ constexpr Milliseconds fatal_silence{60'000};
 /// An event older than this, in microseconds, is backlog.
 constexpr int64_t stale_event_age = 2'000'000;
 
-/// Above the ids that people give their servers.
 uint32_t replica_id_of(const Registry& registry) {
-  return static_cast<uint32_t>(checksum(registry.pipeline)) | 0x8000'0000;
+  return static_cast<uint32_t>(checksum(registry.pipeline)) | least_replica_id;
 }
 
 class BinlogStream : public Stream {
@@ -103,13 +102,16 @@ class BinlogStream : public Stream {
     binlog::Group& group = grouper_.group();
     stale_ = timestamp_now() - (binlog::unix_epoch + group.commit_time) > stale_event_age;
     using Ending = binlog::Group::Ending;
-    if (group.ending == Ending::Commit) return player_.start(group, group);
+    if (group.ending == Ending::Commit || (group.ending == Ending::Rollback && group.has_statements))
+      return player_.start(group, group);
     if (group.ending == Ending::XaCommit || group.ending == Ending::XaRollback) {
       if (group.ending == Ending::XaCommit && !prepared_.contains(group.xid)) find_prepared(group);
       auto found = prepared_.extract(group.xid);
       finishing_ = found.empty() ? binlog::Group() : std::move(found.mapped());
       prepared_bytes_ -= finishing_.held.size();
-      if (group.ending == Ending::XaCommit) return player_.start(finishing_, group);
+      if (group.ending == Ending::XaRollback) finishing_.undo();
+      if (group.ending == Ending::XaCommit || finishing_.has_statements)
+        return player_.start(finishing_, group);
     }
     if (group.ending == Ending::XaPrepare) remember(group);
     capture_.reach(group.end);

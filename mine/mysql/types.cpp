@@ -23,6 +23,8 @@ struct Declared {
   int scale = 0;
   bool is_unsigned = false;
   std::vector<std::string> labels;
+  /// It has a second number, to which a FLOAT or DOUBLE rounds its values.
+  bool has_scale = false;
 };
 
 Type labelled_type(const Declared& declared) {
@@ -60,6 +62,9 @@ Type declared_type(const Declared& declared) {
     return {kind, kind == Kind::Decimal ? 20 : 0, 0, declared.is_unsigned ? name + " unsigned" : name};
   }
   if (const auto found = others.find(name); found != others.end()) {
+    if (declared.has_scale)
+      return {.kind = found->second,
+              .native = fmt::format("{}({},{})", name, declared.length.value_or(0), declared.scale)};
     const bool has_fraction = name.find("time") != std::string::npos && declared.length.value_or(0) > 0;
     return {.kind = found->second, .native = has_fraction ? sized(declared.length.value_or(0)) : name};
   }
@@ -121,17 +126,17 @@ Declared take_declared(Lexer& lexer) {
           static_cast<int>(std::clamp<int64_t>(to_integer(token.text).value_or(0), 0, INT32_MAX));
       if (token.sort == Token::Sort::Text || token.sort == Token::Sort::Bytes)
         declared.labels.push_back(token.text);
-      if (token.sort == Token::Sort::Number && declared.length) declared.scale = number;
-      if (token.sort == Token::Sort::Number && !declared.length) declared.length = number;
-      if (token.is(",") && declared.name == "float")
-        declared.length = 0;  // Digits, where one alone gives bits.
+      if (token.sort != Token::Sort::Number) continue;
+      declared.has_scale = declared.length.has_value();
+      (declared.has_scale ? declared.scale : declared.length.emplace()) = number;
     }
   }
   while (lexer.peek().is_any({"signed", "unsigned", "zerofill"}))
     declared.is_unsigned = !lexer.take().is("signed") || declared.is_unsigned;
   if (declared.name == "serial") return {.name = "bigint", .is_unsigned = true};
   const int length = declared.length.value_or(0);
-  if (declared.name == "float" && length > 24) declared.name = "double";
+  // One number alone counts bits.
+  if (declared.name == "float" && length > 24 && !declared.has_scale) declared.name = "double";
   if ((declared.name == "blob" || declared.name == "text") && length > 0) {
     // A text's size is in characters, and its table map will tell if they are narrower.
     const int64_t bytes = int64_t{length} * (declared.name == "text" ? 4 : 1);
@@ -209,7 +214,8 @@ std::optional<std::string> printed_default(const Type& type, const Declared& dec
   if (!literal) return exact_number(type, "0");
   if (literal->sort == Token::Sort::Bytes || (declared.name == "year" && literal->text.size() != 4))
     return std::nullopt;
-  return form == Form::Float32 || form == Form::Float64 ? literal->text : exact_number(type, literal->text);
+  if (form != Form::Float32 && form != Form::Float64) return exact_number(type, literal->text);
+  return declared.has_scale ? exact_number({.scale = declared.scale}, literal->text) : literal->text;
 }
 
 }  // namespace
@@ -279,6 +285,7 @@ bool maps_as(const Type& known, const Type& mapped) {
   if (known.native == mapped.native) return true;
   const Declared was = declared_as(known);
   if (was.name == "uuid" || was.name == "inet6") return mapped.native == "binary(16)";
+  if (was.name == "float" || was.name == "double") return mapped.native == was.name;
   if (was.name == "inet4") return mapped.native == "binary(4)";
   if (was.name == "vector")
     return mapped.native == fmt::format("varbinary({})", int64_t{4} * was.length.value_or(0));
@@ -318,7 +325,10 @@ bool keeps_values(const Type& before, const Type& after, bool strict) {
     return int64_t{64} << 8 * (std::ranges::find(blob_sizes, size) - blob_sizes.begin());
   };
   const bool varies = is.name.starts_with("var") || is.name.ends_with("text") || is.name.ends_with("blob");
-  if (old_type.kind != new_type.kind) return false;
+  // A BIT turns into the digits of its number.
+  if (old_type.kind != new_type.kind || was.name == "bit") return false;
+  if (is.name == "float" || is.name == "double")
+    return !is.has_scale || (was.has_scale && is.scale == was.scale && (strict || is.length >= was.length));
   if (varies || (is.name == "char" && was.name == "char")) return strict || room(is) >= room(was);
   return is.name == was.name && is.name.find("time") != std::string::npos &&
          is.length.value_or(0) >= was.length.value_or(0);

@@ -86,6 +86,21 @@ TEST_CASE("MySQL's awkward values replay exactly in MySQL, where zero dates stay
         "0000-00-00|-01:02:03.5|0.000000");
 }
 
+TEST_CASE("zero dates and long times that only a load has brought compare equal, staged or mirrored") {
+  Pipeline pipeline(each_of({Engine::mysql}, {Engine::sqlite, Engine::postgres, Engine::mysql}));
+  Database& source = pipeline.source();
+  source.execute(R"sql(
+    CREATE TABLE t (id int PRIMARY KEY, d date, t time(1), dt datetime, ts timestamp NULL);
+    INSERT INTO t VALUES (1, '2020-01-02', '01:02:03.5', '2020-01-02', '2020-01-02'), (2, 0, '-30:00:00', 0, 0);
+    CREATE TABLE m LIKE t; INSERT INTO m SELECT * FROM t)sql");
+  pipeline.adit("PREPARE TABLE $schema.t LOAD\nPREPARE TABLE $schema.m LOAD AS MIRROR\nSYNC");
+  for (const int id : {1, 2}) {
+    source.execute(
+        fmt::format("UPDATE t SET id = -id WHERE id = {0}; UPDATE m SET id = -id WHERE id = {0}", id));
+    CHECK(pipeline.try_adit("COMPARE ALL") == Success{});
+  }
+}
+
 TEST_CASE("PostgreSQL's awkward values and names replay exactly in MySQL") {
   Pipeline pipeline({Engine::postgres, Engine::mysql});
   const auto run_scripts = [&](const char* script) {
@@ -97,6 +112,10 @@ TEST_CASE("PostgreSQL's awkward values and names replay exactly in MySQL") {
     }
   };
   run_scripts("setup.sql");
+  // With an array of every type, the stage table would pass MySQL's limit on a row.
+  pipeline.source().execute("ALTER TABLE app.sample " + pipeline.source().line(R"sql(
+    SELECT string_agg(format('DROP %I', attname), ', ') FROM pg_attribute
+    WHERE attrelid = 'app.sample'::regclass AND attname LIKE '% array' AND attname !~ '^(text|bytea|app)')sql"));
   pipeline.capture("app");
   run_scripts("changes.sql");
   pipeline.adit("SYNC");

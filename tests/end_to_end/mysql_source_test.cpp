@@ -186,6 +186,34 @@ TEST_CASE("tables that are made, emptied, swapped and dropped in the binlog are 
   CHECK(binlog_events(pipeline, "made") == Lines{"table created"});
   source.execute("ALTER TABLE parts DROP PARTITION a");
   CHECK(pipeline.try_adit("SYNC").err == Containing{"partition dropped; its stage rows no longer add up"});
+  if (!MysqlServer::is_mariadb()) return;
+  // The old table is gone, though the statement fails.
+  CHECK_THROWS(
+      source.execute("CREATE OR REPLACE TABLE again (id int KEY) SELECT 1 AS id UNION ALL SELECT 1"));
+  pipeline.adit("SYNC");
+  CHECK(binlog_events(pipeline, "again").back() == "table dropped");
+}
+
+TEST_CASE("a table needs a reload if AUTO_INCREMENT may have numbered its rows, and only then") {
+  Pipeline pipeline(binlog_to_sqlite);
+  Database& source = pipeline.source();
+  source.execute(R"sql(
+    CREATE TABLE had (id int AUTO_INCREMENT KEY); CREATE TABLE zero (id int KEY); CREATE TABLE kept (id int KEY);
+    CREATE TABLE empty_key (id int UNIQUE))sql");
+  pipeline.capture();
+  source.connect()->execute(R"sql(
+    CREATE TABLE made (id serial); INSERT INTO made VALUES (NULL); INSERT INTO had VALUES (NULL);
+    INSERT INTO zero VALUES (0); INSERT INTO kept VALUES (0); INSERT INTO empty_key VALUES (NULL);
+    ALTER TABLE had MODIFY id bigint AUTO_INCREMENT; ALTER TABLE made MODIFY id bigint unsigned AUTO_INCREMENT;
+    ALTER TABLE zero MODIFY id int AUTO_INCREMENT;
+    SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO';
+    ALTER TABLE kept MODIFY id int AUTO_INCREMENT; ALTER TABLE empty_key MODIFY id int AUTO_INCREMENT)sql");
+  pipeline.adit("SYNC");
+  CHECK(pipeline.target().lines(
+            "SELECT source_table FROM adit_ddl WHERE description LIKE '%converted%' ORDER BY 1") ==
+        Lines{"empty_key", "zero"});
+  CHECK(pipeline.try_adit("RELOAD TABLE $schema.zero\nRELOAD TABLE $schema.empty_key\nCOMPARE ALL") ==
+        Success{});
 }
 
 TEST_CASE("XA, savepoints, compression and rotation give each change once, at its commit") {
@@ -268,6 +296,51 @@ TEST_CASE("a change that the binlog does not show whole stops capture until its 
   CHECK(!data_dir_holds(pipeline, "hush-"));
 }
 
+TEST_CASE(
+    "a statement stops capture even if it is rolled back, or writes by a way that is not in plain sight") {
+  Pipeline pipeline(binlog_to_sqlite);
+  Database& source = pipeline.source();
+  const auto run_statements = [&](const std::string& sql) {
+    source.connect()->execute("SET binlog_format = STATEMENT; " +
+                              replace_all(sql, "$schema", pipeline.schema()));
+  };
+  run_statements(R"sql(
+    CREATE TABLE t (id int) ENGINE = MyISAM; CREATE TABLE other (id int);
+    CREATE TABLE feeder (id int) ENGINE = MyISAM;
+    CREATE TRIGGER feeds AFTER INSERT ON feeder FOR EACH ROW INSERT INTO t VALUES (NEW.id);
+    CREATE FUNCTION f() RETURNS int DETERMINISTIC BEGIN INSERT INTO t VALUES (0); RETURN 1; END;
+    CREATE DATABASE $schema_far; CREATE TABLE $schema_far.alone (id int);
+    CREATE VIEW $schema_far.v AS SELECT * FROM t;
+    CREATE USER blind; GRANT SELECT, PROCESS, RELOAD, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO blind)sql");
+  pipeline.adit("PREPARE TABLE $schema.t");
+  const auto check_stop = [&](const std::string& sql, const char* cause) {
+    INFO(sql);
+    run_statements(sql);
+    CHECK(pipeline.try_adit("SYNC") == Refusal{1, {"ERR-3001", cause}});
+    CHECK(pipeline.try_adit("RELOAD TABLE $schema.t\nCOMPARE ALL") == Success{});
+  };
+  check_stop("INSERT INTO $schema_far.v VALUES (1)", "trigger, view");
+  // With GTIDs, MySQL refuses such a mixture of engines.
+  if (MysqlServer::is_mariadb()) {
+    check_stop("BEGIN; INSERT INTO other VALUES (1); INSERT INTO t VALUES (2); ROLLBACK", "changes it");
+    check_stop(
+        "BEGIN; INSERT INTO other VALUES (1); SAVEPOINT s; INSERT INTO t VALUES (3); ROLLBACK TO s; COMMIT",
+        "changes it");
+    check_stop(
+        "XA START 'r'; INSERT INTO other VALUES (1); INSERT INTO t VALUES (4); XA END 'r'; XA PREPARE 'r'; "
+        "XA ROLLBACK 'r'",
+        "changes it");
+  }
+  pipeline.adit("SET MINE_DATABASE " + MysqlServer::shared().url(pipeline.schema(), "blind"));
+  check_stop("INSERT INTO feeder VALUES (4)", "TRIGGER right");
+  check_stop("DO f()", "function");
+  run_statements("INSERT INTO $schema_far.alone VALUES (1)");
+  CHECK(pipeline.try_adit("SYNC").err == Containing{"sees no way from there"});
+  run_statements("INSERT INTO other VALUES (1); GRANT TRIGGER ON $schema.* TO blind");
+  CHECK(pipeline.try_adit("COMPARE ALL") == Success{});
+  run_statements("DROP USER blind; DROP DATABASE $schema_far");
+}
+
 TEST_CASE("PREPARE AS OF begins at a past position of the binlog") {
   Pipeline pipeline(binlog_to_sqlite);
   Database& source = pipeline.source();
@@ -313,11 +386,32 @@ TEST_CASE("PREPARE and HEALTHCHECK say what the binlog source lacks") {
   source.execute("DROP USER reader");
 }
 
+// MySQL tells its replicas apart by their UUIDs.
+TEST_CASE("reading the binlog does not cut off a replica whose server id is 1" *
+          doctest::skip(!MysqlServer::is_mariadb())) {
+  MysqlServer server({"server-id=2"});
+  MysqlServer replica({"server-id=1"});
+  Pipeline pipeline({server, Engine::sqlite});
+  Database& source = pipeline.source();
+  source.execute("CREATE TABLE t (id int)");
+  const auto follower = replica.create_database();
+  follower->execute(
+      fmt::format("CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {}, MASTER_USER = 'root'; START "
+                  "SLAVE IO_THREAD",
+                  server.port()));
+  const std::string dumps = "SELECT id FROM information_schema.processlist WHERE command = 'Binlog Dump'";
+  wait_until("the replica has connected", [&] { return !source.lines(dumps).empty(); });
+  const std::string connection = source.line(dumps);
+  pipeline.adit("PREPARE TABLE $schema.t LOAD\nSYNC");
+  CHECK(source.lines(dumps + " AND id = " + connection) == Lines{connection});
+}
+
 TEST_CASE("a running mine outlives the server's restart, and a purged or reset binlog is a gap") {
   MysqlServer& server = MysqlServer::shared();
   Pipeline pipeline(binlog_to_sqlite);
   Database& source = pipeline.source();
   source.execute("CREATE TABLE t (id int PRIMARY KEY)");
+  pipeline.adit("SET CSV_FILE_AGE 50ms");
   pipeline.capture();
   const auto mine = pipeline.start("MINE");
   const auto apply = pipeline.start("APPLY");

@@ -47,6 +47,20 @@ TEST_CASE("a column becomes text when it meets a value that MySQL lacks, and its
   CHECK(pipeline.target().number("SELECT count(*) FROM public.t_history WHERE to_scn IS NULL") == 10);
 }
 
+TEST_CASE("apply writes exact text into a column that it has filled with numbers before") {
+  Pipeline pipeline({Engine::postgres, careless_server()});
+  pipeline.source().execute("CREATE TABLE t (d float8, n numeric(3,1), day date)");
+  pipeline.capture();
+  pipeline.source().execute(R"(
+    BEGIN; INSERT INTO t VALUES (-1.2345678901234567e-100, 1.5, '2020-01-02'); COMMIT;
+    BEGIN; INSERT INTO t VALUES ('-0', 'NaN', 'infinity'); COMMIT;
+    BEGIN; INSERT INTO t VALUES (-1.2345678901234567e-100, 1.5, '2020-01-02'); COMMIT)");
+  pipeline.adit("SYNC MINE\nSYNC");
+  CHECK(pipeline.stage_rows("t", "new_d, new_n, new_day") ==
+        Lines{"-1.2345678901234567e-100|1.5|2020-01-02", "-0|NaN|infinity",
+              "-1.2345678901234567e-100|1.5|2020-01-02"});
+}
+
 TEST_CASE("a kill at any point of a schema change resumes exactly, and shows no part of its commit") {
   Pipeline pipeline({Engine::postgres, careless_server()});
   pipeline.source().execute(

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "tests/end_to_end/items.hpp"
+#include "tests/end_to_end/mirrors.hpp"
 #include "tests/support/locations.hpp"
 
 namespace adit::test {
@@ -57,6 +58,36 @@ TEST_CASE("awkward values and names pass through ODBC unchanged, and read back s
   run_scenarios(pipeline, scenarios, "changes.sql");
   CHECK(pipeline.try_adit("SYNC\nRELOAD TABLE app.sample\nCOMPARE TABLE app.sample") == Success{});
   CHECK(pipeline.replay() == no_faults);
+}
+
+TEST_CASE("mirrors through ODBC take awkward values, match them as old rows, and follow schema changes") {
+  const std::vector<std::string> scenarios = {"awkward_identifiers", "awkward_text", "numeric_extremes",
+                                              "every_type", "keyless_duplicates"};
+  Pipeline pipeline(each_target(Engine::postgres));
+  Database& source = pipeline.source();
+  use_odbc(pipeline);
+  run_scenarios(pipeline, scenarios, "setup.sql");
+  source.execute(
+      "CREATE TABLE t (id integer PRIMARY KEY, v text, gone real); INSERT INTO t VALUES (1, 'a', 1), (2, "
+      "'b', 2)");
+  pipeline.adit(
+      "SET CSV_DIR ''\nEXCLUDE TABLE app.no_columns\nPREPARE SCHEMA app LOAD AS MIRROR\nPREPARE TABLE t LOAD "
+      "AS MIRROR\nSYNC");
+  run_scenarios(pipeline, scenarios, "changes.sql");
+  source.execute(R"sql(
+    UPDATE t SET id = 3 WHERE id = 1; ALTER TABLE t ADD more text DEFAULT 'it''s :1 ?', DROP gone;
+    ALTER TABLE t ALTER id TYPE bigint; ALTER TABLE t RENAME v TO w; INSERT INTO t VALUES (5000000000, 'c', NULL))sql");
+  check_mirrors_equal(pipeline);
+
+  change_mirrors(pipeline, "UPDATE $tt SET w = 'mine' WHERE id = 2");
+  for (const TableName& table : source.tables("app")) source.execute("DELETE FROM " + table.quoted());
+  source.execute("UPDATE t SET w = w || '!'");
+  CHECK(pipeline.try_adit("SYNC") == Refusal{1, {"conflict 1"}});
+  pipeline.adit("RESOLVE CONFLICT 1 AS OVERWRITE");
+  check_mirrors_equal(pipeline);
+  CHECK(conflict_outcomes(pipeline).size() == 1);
+  CHECK(mirror_rows(pipeline, "SELECT id, w, more FROM $tt ORDER BY id") ==
+        Lines{"2|b!|it's :1 ?", "3|a!|it's :1 ?", "5000000000|c!|NULL"});
 }
 
 TEST_CASE("each of SQLite's storage classes passes through ODBC") {

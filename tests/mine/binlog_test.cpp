@@ -176,6 +176,16 @@ TEST_CASE("a group knows which of its events were rolled back to savepoints") {
   });
 }
 
+TEST_CASE("a savepoint whose name only the server can match is a gap") {
+  const auto roll_back = [](const std::string& set, const std::string& named) {
+    decode_binlog(binlog_begin() + binlog_query("SAVEPOINT " + set) + binlog_query("ROLLBACK TO " + named));
+  };
+  CHECK_THROWS_WITH(roll_back("`É1`", "`e1`"), doctest::Contains("another spelling"));
+  CHECK_THROWS_WITH(roll_back("`É1`", "`é1`"), doctest::Contains("another spelling"));
+  CHECK_NOTHROW(roll_back("`É1`", "`É1`"));
+  CHECK_NOTHROW(roll_back("`É1`", "`é2`"));
+}
+
 TEST_CASE("any name survives quoting in a statement, whatever stands between the words") {
   check_property(300, [] {
     const std::string name = any_text({"a", "`", "\"", "'", ",", ")", " ", "é", "--", "/*", "\\", "."}, 1, 6);
@@ -201,7 +211,7 @@ TEST_CASE("a statement's types are spelled as the catalogue's are") {
                                                         {"NUMERIC", "decimal(10,0)"},
                                                         {"double precision", "double"},
                                                         {"float(30)", "double"},
-                                                        {"float(30,2)", "float"},
+                                                        {"float(30,2)", "float(30,2)"},
                                                         {"national char varying(3)", "varchar(3)"},
                                                         {"char", "char(1)"},
                                                         {"varchar(3) character set binary", "varbinary(3)"},
@@ -214,7 +224,8 @@ TEST_CASE("a statement's types are spelled as the catalogue's are") {
 
 TEST_CASE("ALTER TABLE tells the values that older rows get, or that it cannot") {
   const Table table =
-      binlog::new_table({"s", "t"}, {{.name = "a", .type = binlog::parse_type("varchar(5)")}});
+      binlog::new_table({"s", "t"}, {{.name = "a", .type = binlog::parse_type("varchar(5)")},
+                                     {.name = "f", .type = binlog::parse_type("float(7,3)")}});
   for (const auto& [clause, outcome] : std::vector<std::pair<std::string, std::string>>{
            {"ADD b int", "none"},
            {"ADD b int NOT NULL", "0"},
@@ -230,6 +241,17 @@ TEST_CASE("ALTER TABLE tells the values that older rows get, or that it cannot")
            {"ADD b int AUTO_INCREMENT KEY", "unseen"},
            {"ADD IF NOT EXISTS a int DEFAULT 1", "none"},
            {"ADD UNIQUE b (a), DROP KEY a, ALTER a SET DEFAULT 1", "none"},
+           {"ADD b float(5,2) DEFAULT 1.5", "1.5"},
+           {"ADD b float(5,2) DEFAULT 1.234", "unseen"},
+           {"ADD b int, ADD PRIMARY KEY (B)", "0"},
+           {"ADD b int PARTITION BY KEY (a)", "none"},
+           {"ADD PRIMARY KEY (a)", "unseen"},
+           {"MODIFY a varchar(5) PRIMARY KEY", "unseen"},
+           {"MODIFY a varchar(5) CHARACTER SET latin1", "unseen"},
+           {"MODIFY a varchar(5) COLLATE utf8mb4_bin", "none"},
+           {"MODIFY f float(7,2)", "unseen"},
+           {"MODIFY f float(8,3)", "none"},
+           {"MODIFY f float", "none"},
            {"MODIFY a text", "none"},
            {"MODIFY a varchar(2)", "unseen"},
            {"MODIFY a char(9)", "unseen"},
@@ -242,6 +264,24 @@ TEST_CASE("ALTER TABLE tells the values that older rows get, or that it cannot")
           outcome);
     CHECK(result.table.columns.front().id == 1);
   }
+}
+
+TEST_CASE(
+    "only a strict mode keeps a new character set from altering text, and none keeps a NULL TIMESTAMP") {
+  CHECK(!binlog_statement("ALTER TABLE t CONVERT TO CHARACTER SET latin1").unseen.empty());
+  CHECK(
+      binlog_statement("ALTER TABLE t CONVERT TO CHARACTER SET latin1", binlog::strict_modes).unseen.empty());
+  CHECK(binlog_statement("ALTER TABLE t CONVERT TO CHARSET utf8mb4").unseen.empty());
+  const Table table = binlog::new_table({"s", "t"}, {{.name = "a", .type = binlog::parse_type("timestamp")}});
+  const binlog::Statement statement = binlog_statement("ALTER TABLE t MODIFY a timestamp NOT NULL");
+  CHECK(binlog::altered(table, statement.edits, true).unseen.size() == 1);
+}
+
+TEST_CASE("a strict mode keeps neither the bytes of a BIT, nor the rows that new list partitions leave out") {
+  CHECK(!binlog::keeps_values(binlog::parse_type("bit(8)"), binlog::parse_type("blob"), true));
+  const std::string reorganize = "ALTER TABLE t REORGANIZE PARTITION p, q INTO (PARTITION r VALUES ";
+  CHECK(!binlog_statement(reorganize + "IN (1))", binlog::strict_modes).unseen.empty());
+  CHECK(binlog_statement(reorganize + "LESS THAN (1))").unseen.empty());
 }
 
 TEST_CASE("an excluded column that may have been renamed outside the binlog stops capture") {
