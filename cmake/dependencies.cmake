@@ -20,6 +20,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats)
 pkg_check_modules(kafka REQUIRED IMPORTED_TARGET rdkafka)
 pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(odbc REQUIRED IMPORTED_TARGET odbc)
 
 # SOCI ships neither a CMake package nor a pkg-config file.

@@ -104,6 +104,9 @@ constexpr Setting settings[] = {
      "machine, the certificates that it trusts; unset, those of the system."},
     {"NETWORK_KEY", Type::File, "", "A PEM file with the private key of mine's certificate."},
     {"NETWORK_TIMEOUT", Type::Duration, "30s", "After this much silence, the other machine counts as gone."},
+    {"MINE_ENGINE", Type::Word, "LOGICAL",
+     "PostgreSQL: with `LOGICAL` the server decodes its log; with `WAL` mine does, as far as it can.",
+     "LOGICAL, WAL"},
     {"BACKLOG_BATCH_SIZE", Type::Size, "256MB",
      "PostgreSQL: mine reads a backlog through SQL, at most this much log at a time; with 0KB it always "
      "streams."},

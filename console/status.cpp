@@ -14,6 +14,7 @@
 #include "console/message_status.hpp"
 #include "console/process.hpp"
 #include "mine/oracle/position.hpp"
+#include "mine/postgresql/engine_report.hpp"
 #include "trail/backlog.hpp"
 #include "trail/load.hpp"
 #include "trail/recovery.hpp"
@@ -59,6 +60,7 @@ ProcessStatus status_of(const Settings& settings, const trail::Folder& folder, c
   }
   if (const int64_t as_of = trail::read_counts(folder, name, [](Scn) { return 0; }).as_of)
     status.lag = age_of(as_of);
+  if (const auto report = postgresql::EngineReport::load(settings)) status.remark = report->text();
   if (status.pid && trail_is_full(settings, folder))
     status.troubles.emplace_back("It waits for its readers, since the trail has reached TRAIL_MAX_SIZE");
   return status;

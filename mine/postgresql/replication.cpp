@@ -2,13 +2,19 @@
 
 #include <poll.h>
 
+#include "base/bytes.hpp"
+#include "change/calendar.hpp"
+
 namespace adit::postgresql {
 
-Replication::Replication(DatabaseUrl url)
+Replication::Replication(DatabaseUrl url, Mode mode)
     : url_(std::move(url)),
-      connection_(PQconnectdb((connection_string(url_) + "&replication=database").c_str())) {
+      connection_(PQconnectdb(
+          (connection_string(url_) + "&replication=" + (mode == Mode::Physical ? "true" : "database"))
+              .c_str())) {
   if (PQstatus(connection_.get()) != CONNECTION_OK)
     throw connection_error(url_, PQerrorMessage(connection_.get()));
+  if (mode == Mode::Physical) return;
   // With row security on, a load could quietly miss rows; with it off, that is an error.
   run(std::string(session_settings) + "; SET search_path = ''; SET row_security = off; SET jit = off",
       PGRES_COMMAND_OK);
@@ -77,7 +83,10 @@ void Replication::finish_command() {
   }
 }
 
-void Replication::send(std::string_view message) {
+void Replication::send_status(int64_t received, int64_t safe, bool wants_reply) {
+  std::string message = "r";
+  for (const int64_t field : {received, safe, safe, timestamp_now()}) put(message, field);
+  put<uint8_t>(message, wants_reply ? 1 : 0);
   if (PQputCopyData(connection_.get(), message.data(), static_cast<int>(message.size())) != 1 ||
       PQflush(connection_.get()) != 0) {
     throw_lost();
@@ -96,6 +105,14 @@ void Replication::end_copy() {
     if (size < 0) return;
     pollfd socket{PQsocket(connection), POLLIN, 0};
     if (size == 0 && (::poll(&socket, 1, 100) < 0 || PQconsumeInput(connection) == 0)) return;
+  }
+}
+
+void Replication::leave_copy() {
+  if (PQputCopyEnd(connection_.get(), nullptr) != 1 || PQflush(connection_.get()) != 0) throw_lost();
+  while (copying_) {
+    if (!receive() && copying_) wait(Milliseconds(500));
+    pause_or_give_up({});
   }
 }
 

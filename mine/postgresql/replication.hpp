@@ -13,10 +13,16 @@ namespace adit::postgresql {
 /// The bytes before the first row of a binary COPY.
 constexpr size_t copy_header_size = 19;
 
-/// A connection to a WAL sender. It takes replication commands as well as SQL.
+/// How often a sender is asked for a sign of life, and how long that may take.
+constexpr Milliseconds heartbeat_period{5000};
+constexpr Milliseconds answer_wait{1000};
+
+/// A connection to a WAL sender. It takes replication commands and, unless it is physical, SQL.
 class Replication {
  public:
-  explicit Replication(DatabaseUrl url);
+  enum class Mode { Logical, Physical };
+
+  explicit Replication(DatabaseUrl url, Mode mode = Mode::Logical);
   Replication(const Replication&) = delete;
   Replication& operator=(const Replication&) = delete;
   /// Cancels a `start_copy` on which the server is still at work.
@@ -34,11 +40,14 @@ class Replication {
   /// one, `copying` is false.
   std::optional<std::string_view> receive();
   bool copying() const { return copying_; }
-  void send(std::string_view message);
+  /// Tells the sender how far its log has come, and how far it is safe; 0 says nothing.
+  void send_status(int64_t received, int64_t safe, bool wants_reply);
   /// Returns when more may have arrived, on timeout, or on a request to stop.
   void wait(Milliseconds timeout) { wait_readable(PQsocket(connection_.get()), timeout); }
   /// Ends streaming, giving the server a moment to take in what was sent and release the slot.
   void end_copy();
+  /// Likewise, but waits until the connection takes commands again.
+  void leave_copy();
 
   int backend() const { return PQbackendPID(connection_.get()); }
 

@@ -11,7 +11,8 @@ namespace adit::postgresql {
 Slot check_slot(Catalog& catalog, const std::string& name, int64_t position) {
   const std::vector<Row> rows = catalog.query(
       "SELECT confirmed_flush_lsn, restart_lsn, pg_current_wal_flush_lsn(), active, wal_status, "
-      "pg_current_wal_insert_lsn() FROM pg_replication_slots WHERE slot_name = $1 AND database = "
+      "pg_current_wal_insert_lsn(), catalog_xmin FROM pg_replication_slots WHERE slot_name = $1 AND database "
+      "= "
       "current_database()",
       {name});
   if (rows.empty()) {
@@ -26,7 +27,8 @@ Slot check_slot(Catalog& catalog, const std::string& name, int64_t position) {
         "the replication slot {} is lost: the server removed log that it needed (see max_slot_wal_keep_size)",
         name));
   }
-  const Slot slot{parse_lsn(row[0]), parse_lsn(row[1]), parse_lsn(row[2]), row[3] == "t"};
+  const Slot slot{parse_lsn(row[0]), parse_lsn(row[1]), parse_lsn(row[2]), row[3] == "t",
+                  static_cast<uint32_t>(number(row[6]))};
   if (slot.confirmed > position) {
     throw gap(
         fmt::format("the replication slot {} is at SCN {}, but the trail ends at SCN {}: something else has "
@@ -39,6 +41,26 @@ Slot check_slot(Catalog& catalog, const std::string& name, int64_t position) {
         position));
   }
   return slot;
+}
+
+Slot await_free_slot(Catalog& catalog, const std::string& name, int64_t position) {
+  const Clock::time_point deadline = Clock::now() + Milliseconds(5000);
+  for (Milliseconds delay(1);; delay = std::min(delay * 2, Milliseconds(200))) {
+    const Slot slot = check_slot(catalog, name, position);
+    if (!slot.in_use) return slot;
+    if (Clock::now() >= deadline) {
+      throw Error(Fault::Busy, fmt::format("the replication slot {} is in use by another connection", name),
+                  "end that connection; pg_replication_slots shows its process");
+    }
+    pause_or_give_up(delay);
+  }
+}
+
+void start_slot(Replication& connection, const std::string& name, int64_t from, bool binary) {
+  connection.run(fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names "
+                             "'{0}', messages 'true', binary '{2}')",
+                             name, format_lsn(from), binary),
+                 PGRES_COPY_BOTH);
 }
 
 // The server moves a slot's restart point only every 15 seconds of its log, and never past an open

@@ -4,6 +4,7 @@
 
 #include "mine/postgresql/catalog.hpp"
 #include "mine/postgresql/pgoutput.hpp"
+#include "mine/postgresql/replication.hpp"
 
 /// Where the pipeline's slot stands, and what follows from that for reading it.
 namespace adit::postgresql {
@@ -15,10 +16,18 @@ struct Slot {
   /// The end of the log that can be decoded.
   int64_t flushed = 0;
   bool in_use = false;
+  /// Every transaction that the slot has yet to send sees what older ones did to the catalogue.
+  uint32_t catalog_xmin = 0;
 };
 
 /// Throws if the slot cannot serve a trail that ends at `position`.
 Slot check_slot(Catalog& catalog, const std::string& name, int64_t position);
+
+/// Likewise, and gives the server a moment to let go of it after a connection has ended.
+Slot await_free_slot(Catalog& catalog, const std::string& name, int64_t position);
+
+/// Has the server stream the slot. From 0, it starts where the slot stands.
+void start_slot(Replication& connection, const std::string& name, int64_t from, bool binary);
 
 /// Where the next batch of a backlog should end; nothing if streaming is cheaper. `limit` is in bytes of log.
 std::optional<int64_t> plan_batch(const Slot& slot, int64_t position, int64_t limit);

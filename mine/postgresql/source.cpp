@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "base/postgresql.hpp"
+#include "base/text.hpp"
 #include "mine/postgresql/install.hpp"
 #include "mine/postgresql/local.hpp"
 #include "mine/postgresql/requirements.hpp"
@@ -12,9 +13,9 @@
 namespace adit::postgresql {
 namespace {
 
-class LogicalSource : public Source {
+class PostgresqlSource : public Source {
  public:
-  explicit LogicalSource(DatabaseUrl url) : url_(std::move(url)) {}
+  explicit PostgresqlSource(DatabaseUrl url) : url_(std::move(url)) {}
 
   void connect() override {
     catalog_.emplace(url_);
@@ -77,7 +78,7 @@ class LogicalSource : public Source {
   }
 
   std::unique_ptr<Stream> open_stream(Capture& capture) override {
-    return open_slot(capture, *catalog_, *types_, needs_text_);
+    return open_log(capture, *catalog_, *types_, lessons_);
   }
 
   SourcePosition present(const Registry& registry) override {
@@ -96,13 +97,13 @@ class LogicalSource : public Source {
   DatabaseUrl url_;
   std::optional<Catalog> catalog_;
   std::optional<Types> types_;
-  bool needs_text_ = false;
+  Lessons lessons_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> make_source(const DatabaseUrl& url) {
-  return std::make_unique<LogicalSource>(url);
+  return std::make_unique<PostgresqlSource>(url);
 }
 
 }  // namespace adit::postgresql

@@ -1,307 +1,191 @@
-// The slot is read in legs, each on a connection of its own. A WAL sender makes a system call for every
-// message, which suits a live tail. A backlog is several times cheaper through SQL, in batches that only
-// peek: the slot moves on once the trail has been synced, by the same confirmation as when streaming.
 #include "mine/postgresql/stream.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "base/log.hpp"
-#include "change/calendar.hpp"
-#include "mine/postgresql/changes.hpp"
-#include "mine/postgresql/replication.hpp"
-#include "mine/postgresql/slot.hpp"
+#include "mine/postgresql/slot_stream.hpp"
+#include "mine/postgresql/wal/engine.hpp"
 #include "mine/postgresql/watcher.hpp"
 
 namespace adit::postgresql {
 namespace {
 
-constexpr Milliseconds heartbeat_period{5000};
-constexpr Milliseconds answer_wait{1000};
-/// Each confirmation wakes the sender, and nothing waits for it.
-constexpr Milliseconds confirm_period{100};
 constexpr Milliseconds poll_period{10'000};
-/// A commit older than this, in microseconds, is backlog: then reading on matters more than latency.
-constexpr int64_t backlog_age = 1'000'000;
-constexpr Milliseconds backlog_nap{1};
-/// How often a stream that has fallen behind considers batches.
-constexpr Milliseconds replan_period{2000};
-/// How long the server may take to let go of the slot after a connection has ended.
-constexpr Milliseconds release_wait{5000};
-/// Compressed values come out of a batch whole. If that makes it this many times its log, it is a burden as a
-/// temporary file, and has so few messages that streaming is as fast.
-constexpr int64_t most_expansion = 4;
-/// In kilobytes; where the role may, and no lower limit holds.
-constexpr const char* limit_temporary_files =
-    "SELECT set_config(name, '{0}', false) FROM pg_settings WHERE name = 'temp_file_limit' "
-    "AND has_parameter_privilege(name, 'SET') AND setting::bigint NOT BETWEEN 0 AND {0}";
+constexpr Milliseconds report_period{2000};
+constexpr int64_t no_end = std::numeric_limits<int64_t>::max();
 
-class SlotStream : public Stream {
+constexpr Milliseconds shortest_detour{10'000};
+constexpr Milliseconds longest_detour{600'000};
+/// For each stretch the server decodes again from the slot's restart point. One counts as a unit of strain,
+/// and so do these many bytes of that. With more than the most strain in a period, staying logical costs the
+/// server less.
+constexpr int64_t bytes_per_strain = int64_t{16} << 20;
+constexpr int64_t most_strain = 10;
+constexpr Milliseconds strain_period{10'000};
+
+/// At most one engine reads at a time: the logical one if it is open.
+class LogStream : public Stream {
  public:
-  SlotStream(Capture& capture, Catalog& catalog, Types& types, bool& needs_text)
+  LogStream(Capture& capture, Catalog& catalog, Types& types, Lessons& lessons)
       : capture_(capture),
         catalog_(catalog),
+        types_(types),
+        lessons_(lessons),
+        settings_(capture.settings()),
         name_(object_name(capture.registry().pipeline)),
-        batch_limit_(static_cast<int64_t>(capture.settings().size("BACKLOG_BATCH_SIZE"))),
-        overlap_(capture.position(), check_slot(catalog, name_, capture.position().log).confirmed),
-        watcher_(capture, catalog),
-        changes_(capture, catalog, types, needs_text) {
-    capture.reach(capture.position().log);
+        wants_wal_(settings_.word("MINE_ENGINE") == "WAL"),
+        watcher_(capture, catalog) {
+    const int64_t position = capture.position().log;
+    const Slot slot = check_slot(catalog, name_, position);
+    capture.reach(position);
     watcher_.look(true);
-    const auto has_native_column = [](const Table& table) {
-      return std::ranges::any_of(table.columns,
-                                 [](const Column& column) { return column.type.kind == Kind::Native; });
-    };
-    for (const CapturedTable& entry : capture.registry().tables) {
-      const Table* table = capture.table(entry.table.id);
-      needs_text = needs_text || (table != nullptr ? has_native_column(*table)
-                                                   : entry.active() && has_native_column(entry.table));
+    if (!wants_wal_ || Clock::now() < lessons.next_try) {
+      open_logical(no_end);
+    } else if (slot.confirmed < position) {
+      open_logical(position);  // It checks that the trail has this server's history.
+    } else {
+      steer();
     }
-    binary_ = !needs_text;
-    open_leg(true);
+    save_report();
   }
 
   bool read(Milliseconds budget) override {
-    if (!capture_.in_transaction()) steer();
-    const Clock::time_point deadline = Clock::now() + budget;
-    for (uint32_t count = 1;; ++count) {
-      if (const std::optional<std::string_view> message = receive()) {
-        batch_end_ ? take_row(*message) : take_streamed(*message);
-        if ((overdue_ && !capture_.in_transaction()) || (count % 256 == 0 && Clock::now() >= deadline))
-          return pause();
-        continue;
-      }
-      if (!connection_->copying()) return end_batch();
-      if (!batch_end_ && !capture_.in_transaction() && !in_backlog_) return true;
-      if (Clock::now() >= deadline || stop_requested()) return pause();
-      // The sender sends each message by itself. Letting them gather spares both sides a wake-up for each.
-      if (in_backlog_) wait_readable(-1, backlog_nap);
-      connection_->wait(budget);
-      if (Clock::now() >= deadline && !capture_.in_transaction()) in_backlog_ = false;
+    if (!capture_.in_transaction()) {
+      if (poll_.due()) poll();
+      steer();
+    }
+    if (logical_) {
+      const bool caught_up = logical_->read(budget);
+      if (logical_->has_arrived()) steer();
+      return caught_up;
+    }
+    try {
+      const bool caught_up = direct_->read(budget);
+      lessons_.report.decoded += direct_->take_count();
+      return caught_up;
+    } catch (const wal::Obstacle& obstacle) {
+      give_way(obstacle.what());
+      return false;
     }
   }
 
-  void wait(Milliseconds timeout) override {
-    connection_->wait(confirmed_ != confirmable() ? std::min(timeout, confirm_period) : timeout);
-  }
+  void wait(Milliseconds timeout) override { reader().wait(timeout); }
 
   void confirm(bool last) override {
-    if (batch_end_) {
-      if (last && !stop_requested()) release_batch();
-      return;
-    }
-    const bool heartbeat = heartbeat_.due();
-    if (last || heartbeat || (confirmed_ != confirmable() && confirm_.due())) send_status(heartbeat);
-    if (last) connection_->end_copy();
+    if (last || report_.due()) save_report();
+    reader().confirm(last);
   }
 
-  void aim_for(int64_t log) override {
-    if (!batch_end_ && (overlap_.open() || capture_.position().log < log) && ask_.due()) send_status(true);
-  }
-
-  bool answers() const override { return !asked_ || Clock::now() - *asked_ < answer_wait; }
+  void aim_for(int64_t log) override { reader().aim_for(log); }
+  bool answers() const override { return reader().answers(); }
 
  private:
-  /// The work between transactions.
+  Stream& reader() const { return logical_ ? static_cast<Stream&>(*logical_) : *direct_; }
+
+  void poll() {
+    if (!logical_) check_slot(catalog_, name_, capture_.position().log);  // Nothing holds it meanwhile.
+    watcher_.look(false);
+  }
+
+  /// Changes engines, between transactions.
   void steer() {
-    if (poll_.due()) watcher_.look(false);
-    if (batch_end_ && !connection_->copying()) {
-      // A batch without a commit lies in other databases' log, or in a huge transaction.
-      const bool fruitful = std::exchange(saw_commit_, false);
-      release_batch();
-      open_leg(fruitful);
-    } else if (!batch_end_ && in_backlog_ && !overlap_.open() && replan_.due() && far_behind()) {
-      capture_.sync(true);
-      confirm(true);
-      open_leg(true);
-    }
-  }
-
-  bool far_behind() {
-    const int64_t position = capture_.position().log;
-    const Slot slot = check_slot(catalog_, name_, position);
-    return slot.flushed - position > batch_limit_ / 8 && plan_batch(slot, position, batch_limit_);
-  }
-
-  Slot free_slot() {
-    connection_.reset();
-    const Clock::time_point deadline = Clock::now() + release_wait;
-    for (Milliseconds delay(1);; delay = std::min(delay * 2, Milliseconds(200))) {
-      const Slot slot = check_slot(catalog_, name_, capture_.position().log);
-      if (!slot.in_use) return slot;
-      if (Clock::now() >= deadline) {
-        throw Error(Fault::Busy,
-                    fmt::format("the replication slot {} is in use by another connection", name_),
-                    "end that connection; pg_replication_slots shows its process");
-      }
-      pause_or_give_up(delay);
-    }
-  }
-
-  void open_leg(bool may_batch) {
-    const Slot slot = free_slot();
-    overlap_ = Overlap(capture_.position(), slot.confirmed);
-    batch_end_ = plan_batch(slot, capture_.position().log, may_batch ? batch_limit_ : 0);
-    in_backlog_ = saw_commit_ = false;
-    replan_.restart();
-    if (!batch_end_) return start_streaming(0);
-    log::debug(fmt::format("reading a batch up to SCN {}, decoded from {}", *batch_end_, slot.restart));
-    connection_.emplace(catalog_.url());
-    connection_->run(fmt::format(limit_temporary_files, batch_limit_ * most_expansion / 1024),
-                     PGRES_TUPLES_OK);
-    room_ = (*batch_end_ - slot.restart) * most_expansion;
-    connection_->start_copy(fmt::format(
-        "COPY (SELECT lsn, data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, "
-        "'proto_version', "
-        "'1', 'publication_names', '{0}', 'messages', 'true', 'binary', '{2}')) TO STDOUT (FORMAT binary)",
-        name_, format_lsn(*batch_end_), binary_));
-    first_row_ = true;
-  }
-
-  /// From 0, the server starts where the slot stands.
-  void start_streaming(int64_t from) {
-    connection_.emplace(catalog_.url());
-    connection_->run(
-        fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names "
-                    "'{0}', messages 'true', binary '{2}')",
-                    name_, format_lsn(from), binary_),
-        PGRES_COPY_BOTH);
-  }
-
-  bool end_batch() {
-    if (!batch_end_ || capture_.in_transaction())
-      throw statement_error(catalog_.url(), "", "the server ended the stream");
-    if (!first_row_) reach(*batch_end_);  // Otherwise it was refused.
-    return false;
-  }
-
-  /// A confirmation moves the slot at once, where pg_replication_slot_advance would read the log again.
-  void release_batch() {
-    capture_.sync(true);
-    if (free_slot().confirmed >= confirmable()) return;
-    start_streaming(confirmable());
-    send_status(false);
-    connection_->end_copy();
-  }
-
-  std::optional<std::string_view> receive() {
+    if (!wants_wal_) return;
     try {
-      return connection_->receive();
-    } catch (const Error& error) {
-      if (error.fault() == Fault::Refused) {
-        throw Error(Fault::Gap, "gap: the server cannot send a change: " + error.cause(),
-                    "mend that value in the source, and since the log still holds it, run RELOAD ALL");
+      if (!logical_ && direct_) {
+        if (const std::optional<int64_t> end = direct_->stretch()) begin_stretch(*end);
+      } else if (!logical_ ||
+                 (until_ == no_end ? Clock::now() >= lessons_.next_try && logical_->knows_history()
+                                   : logical_->has_arrived())) {
+        go_direct();
       }
-      if (!batch_end_ || !first_row_ || error.fault() == Fault::Unreachable) throw;
-      log::warn(fmt::format("the backlog will be streamed, which is slower than SQL: {}", error.cause()));
-      batch_limit_ = 0;
-      return std::nullopt;
+    } catch (const wal::Obstacle& obstacle) {
+      give_way(obstacle.what());
     }
   }
 
-  /// The caller has work that must wait for the end of a transaction, which a backlog's pauses rarely hit
-  /// by chance. So a pause within one is followed by another at its end.
-  bool pause() {
-    overdue_ = capture_.in_transaction();
-    return false;
+  void begin_stretch(int64_t end) {
+    direct_->suspend();
+    if (strain_timer_.due()) strain_ = 0;
+    const int64_t again =
+        capture_.position().log - check_slot(catalog_, name_, capture_.position().log).restart;
+    const int64_t before = std::exchange(strain_, strain_ + 1 + again / bytes_per_strain);
+    if (before > 0 && strain_ > most_strain) throw wal::Obstacle("schema changes come too often");
+    log::debug(fmt::format("the logical engine reads up to SCN {}", end));
+    ++lessons_.report.stretches;
+    open_logical(end);
+    lessons_.report.reason = "a table may have changed in this stretch of the log";
   }
 
-  void take_row(std::string_view bytes) {
-    room_ -= std::ssize(bytes);
-    if (room_ < 0) batch_limit_ = 0;
-    Cursor cursor(bytes);
-    if (std::exchange(first_row_, false)) cursor.take(copy_header_size);
-    if (cursor.get<int16_t>() == -1) return;
-    cursor.take(4);
-    const auto lsn = cursor.get<int64_t>();
-    cursor.take(4);
-    take(cursor.rest(), lsn, 0);
+  void go_direct() {
+    // A logical engine that is to go on stays open until the other is known to start.
+    if (until_ != no_end) close_logical();
+    if (direct_) direct_->resume();
+    if (!direct_) direct_ = std::make_unique<wal::Engine>(capture_, catalog_, types_, lessons_.needs_text);
+    close_logical();
+    if (until_ == no_end && !lessons_.report.reason.empty()) log::info("mine uses the WAL engine again");
+    lessons_.report.reason.clear();
   }
 
-  void take_streamed(std::string_view bytes) {
-    asked_.reset();
-    Cursor cursor(bytes);
-    const auto tag = cursor.get<char>();
-    const auto lsn = cursor.get<int64_t>();
-    cursor.take(8);
-    if (tag == 'k') return take_keepalive(lsn, cursor.get<uint8_t>() != 0);
-    if (tag != 'w') throw_malformed("the server sent a replication message that Adit does not know");
-    const auto sent_at = cursor.get<int64_t>();
-    take(cursor.rest(), lsn, sent_at);
-  }
-
-  void take(std::string_view bytes, int64_t lsn, int64_t sent_at) {
-    pgoutput::Message message = decoder_.decode(bytes);
-    if (const auto* begin = std::get_if<pgoutput::Begin>(&message)) {
-      overlap_.see(*begin);
-      saw_commit_ = true;
-      in_backlog_ = sent_at - begin->commit_time > backlog_age;
-    }
-    if (!overlap_.open() || std::holds_alternative<pgoutput::Relation>(message)) changes_.take(message, lsn);
-  }
-
-  /// `sent` is how far the server has decoded.
-  void take_keepalive(int64_t sent, bool wants_reply) {
-    if (!capture_.in_transaction()) {
-      reach(sent);
-      in_backlog_ = false;
-    }
-    if (!wants_reply) return;
-    // A server that is shutting down waits until all that it has sent is confirmed.
+  void give_way(const std::string& reason) {
+    direct_.reset();
+    // After a long time without an obstacle, this one is a new matter.
+    if (Clock::now() > lessons_.next_try + longest_detour) lessons_.wait = {};
+    lessons_.wait = std::clamp(lessons_.wait * 2, shortest_detour, longest_detour);
+    lessons_.next_try = Clock::now() + lessons_.wait;
+    if (std::exchange(lessons_.report.reason, reason) != reason)
+      log::warn(fmt::format("mine uses the logical engine, since {}", reason));
+    if (capture_.in_transaction())
+      throw Error(Fault::Busy, reason + ", so the log is opened again", "start mine again");
+    if (logical_) return;
     capture_.sync(true);
-    send_status(false);
+    open_logical(no_end);
   }
 
-  void reach(int64_t log) {
-    overlap_.reach(log);
-    if (!overlap_.open()) capture_.reach(log);
+  void open_logical(int64_t until) {
+    logical_ = open_slot(capture_, catalog_, types_, lessons_.needs_text, until);
+    until_ = until;
   }
 
-  /// Nothing is confirmed before the overlap has shown that this is the same history.
-  int64_t confirmable() const { return overlap_.open() ? 0 : capture_.durable_log(); }
+  void close_logical() {
+    if (!logical_) return;
+    capture_.sync(true);
+    logical_->confirm(true);
+    logical_.reset();
+  }
 
-  void send_status(bool wants_reply) {
-    confirmed_ = confirmable();
-    std::string message = "r";
-    for (const int64_t field : {confirmed_, confirmed_, confirmed_, timestamp_now()}) put(message, field);
-    put<uint8_t>(message, wants_reply ? 1 : 0);
-    connection_->send(message);
-    if (wants_reply && !asked_) asked_ = Clock::now();
+  void save_report() {
+    if (!wants_wal_ || lessons_.report == saved_) return;
+    lessons_.report.save(settings_);
+    saved_ = lessons_.report;
   }
 
   Capture& capture_;
   Catalog& catalog_;
+  Types& types_;
+  Lessons& lessons_;
+  Settings settings_;
   std::string name_;
-  int64_t batch_limit_;
-  Overlap overlap_;
+  bool wants_wal_;
   Watcher watcher_;
-  Changes changes_;
-  pgoutput::Decoder decoder_;
-  bool binary_ = true;
 
-  std::optional<Replication> connection_;
-  /// Set while the leg is a batch.
-  std::optional<int64_t> batch_end_;
-  int64_t room_ = 0;
-  bool first_row_ = false;
-  bool saw_commit_ = false;
-
-  int64_t confirmed_ = 0;
-  bool in_backlog_ = false;
-  bool overdue_ = false;
-  std::optional<Clock::time_point> asked_;
-  Interval heartbeat_{heartbeat_period};
-  Interval confirm_{confirm_period};
+  /// It is suspended while the logical engine reads a stretch for it.
+  std::unique_ptr<wal::Engine> direct_;
+  std::unique_ptr<SlotStream> logical_;
+  int64_t until_ = no_end;
+  int64_t strain_ = 0;
+  std::optional<EngineReport> saved_;
   Interval poll_{poll_period};
-  Interval replan_{replan_period};
-  Interval ask_{Milliseconds(100)};
+  Interval report_{report_period};
+  Interval strain_timer_{strain_period};
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> open_slot(Capture& capture, Catalog& catalog, Types& types, bool& needs_text) {
-  return std::make_unique<SlotStream>(capture, catalog, types, needs_text);
+std::unique_ptr<Stream> open_log(Capture& capture, Catalog& catalog, Types& types, Lessons& lessons) {
+  return std::make_unique<LogStream>(capture, catalog, types, lessons);
 }
 
 }  // namespace adit::postgresql

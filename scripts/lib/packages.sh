@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake ninja-build pkg-config
   libpq-dev libpqxx-dev libsoci-dev libboost-dev libsqlite3-dev sqlite3
-  libmariadb-dev libmariadb-dev-compat unixodbc-dev
+  libmariadb-dev libmariadb-dev-compat unixodbc-dev libisal-dev liblz4-dev
   libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libutfcpp-dev libedit-dev
   libcpp-httplib-dev prometheus-cpp-dev libssl-dev libzstd-dev zlib1g-dev libsodium-dev libnats-dev librdkafka-dev
 )

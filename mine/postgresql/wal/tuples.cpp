@@ -1,0 +1,70 @@
+#include "mine/postgresql/wal/tuples.hpp"
+
+namespace adit::wal {
+namespace {
+
+struct TupleParts {
+  size_t count = 0;
+  std::string_view bitmap;
+  std::string_view data;
+};
+
+TupleParts parts_of(std::string_view tuple) {
+  constexpr size_t stored_header_size = 23;
+  Cursor cursor(tuple);
+  const size_t count = native<uint16_t>(cursor) & 0x7ffU;
+  const bool has_nulls = (native<uint16_t>(cursor) & 1) != 0;
+  const size_t data_offset = native<uint8_t>(cursor);
+  Cursor before_data(cursor.take(data_offset - stored_header_size));
+  return {count, before_data.take(has_nulls ? (count + 7) / 8 : 0), cursor.rest()};
+}
+
+}  // namespace
+
+std::span<const pgoutput::Field> TupleReader::read(const Layout& layout, std::string_view tuple,
+                                                   const Toast& toast) {
+  using State = pgoutput::Field::State;
+  const TupleParts parts = parts_of(tuple);
+  const size_t width = layout.attributes.size();
+  if (parts.count > width) throw_malformed("a row has more columns than its table");
+  if (rooms_.size() < width) {
+    rooms_.resize(width);
+    fields_.resize(width);
+  }
+  size_t offset = 0;
+  size_t sent = 0;
+  for (size_t index = 0; index < width; ++index) {
+    const Layout::Attribute& attribute = layout.attributes[index];
+    const Storage& storage = *attribute.storage;
+    pgoutput::Field& field = fields_[sent];
+    sent += attribute.sent ? 1 : 0;
+    field = {};
+    if (index >= parts.count) {
+      if (attribute.missing) field = {State::Text, *attribute.missing};
+      continue;
+    }
+    if (is_null(parts.bitmap, index)) continue;
+    field = {State::Binary, take_value(storage, parts.data, offset)};
+    if (!attribute.sent || storage.codec == Storage::Codec::Unknown) continue;
+    Room& room = rooms_[index];
+    const std::optional<std::string_view> content =
+        storage.size == variable_size ? toast.content(field.bytes, room.expanded) : field.bytes;
+    if (!content) {
+      field = {State::Unchanged};
+    } else {
+      field = {storage.gives_text() ? State::Text : State::Binary,
+               decode_value(storage, *content, room.decoded)};
+    }
+  }
+  if (offset != parts.data.size()) throw_malformed("a row is longer than its table's columns");
+  return std::span(fields_).first(sent);
+}
+
+void add_chunk(Toast& toast, std::string_view tuple) {
+  const std::string_view data = parts_of(tuple).data;
+  size_t offset = 8;
+  toast.add(native_at<Oid>(data, 0), native_at<int32_t>(data, 4),
+            plain_content(take_varlena(data, offset, 4)));
+}
+
+}  // namespace adit::wal
