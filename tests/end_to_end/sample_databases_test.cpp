@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "tests/end_to_end/engines.hpp"
 #include "tests/support/locations.hpp"
 #include "tests/support/pipeline.hpp"
 #include "tests/support/workload.hpp"
@@ -121,6 +122,17 @@ TEST_CASE("Pagila replays exactly after a mix of changes and rollbacks") {
   CHECK(operations_in(pipeline, "payment") == Lines{"D", "I", "U"});
   CHECK(pipeline.target().number("SELECT count(*) FROM adit_columns WHERE source_table LIKE 'payment_p%'") ==
         0);
+}
+
+TEST_CASE("the WAL engine decodes the changes of Pagila, to the rows of the logical engine") {
+  const auto data = sample_data_folder();
+  if (!data) return;
+  BothEngines both;
+  both.source().run_file(*data / "pagila/pagila-schema.sql");
+  both.source().run_file(*data / "pagila/pagila-data.sql");
+  both.capture();
+  Workload(paragraphs(pagila_changes), 3).run(both.source(), 100);
+  both.check_direct();
 }
 
 }  // namespace

@@ -177,7 +177,7 @@ class Deck {
   std::vector<Fault> cards_;
 };
 
-void strike_each(const std::vector<std::pair<std::string, Route>>& routes, unsigned usual_total) {
+void strike_each(const std::vector<std::pair<std::string, Route>>& routes, unsigned usual_total, bool wal_engine = false) {
   const unsigned total = from_environment("ADIT_TEST_FAULTS", usual_total);
   const unsigned seed = from_environment("ADIT_TEST_SEED", 1);
   CAPTURE(seed);
@@ -187,7 +187,7 @@ void strike_each(const std::vector<std::pair<std::string, Route>>& routes, unsig
   unsigned struck = 0;
   for (unsigned index = 0; index < routes.size(); ++index) {
     INFO(routes[index].first);
-    Rig rig(routes[index].second, seed + index);
+    Rig rig(routes[index].second, seed + index, wal_engine);
     std::string previous = "the start";
     while (struck < std::size_t{total} * (index + 1) / routes.size()) {
       const Fault fault = deck.draw(rig.route());
@@ -217,6 +217,11 @@ TEST_CASE("nothing is lost, repeated or half visible through a seeded series of 
                {"PostgreSQL to SQLite", {source, Engine::sqlite}},
                {"PostgreSQL to PostgreSQL", {source, target}}},
               24);
+}
+
+TEST_CASE("the same holds with the WAL engine") {
+  PostgresServer source;
+  strike_each({{"PostgreSQL's WAL to SQLite", {source, Engine::sqlite}}}, 12, true);
 }
 
 TEST_CASE("the same holds with MySQL at each end") {

@@ -24,7 +24,7 @@ enum class Part { mine, apply };
 // takes the loads and the large transactions.
 class Rig {
  public:
-  Rig(const Route& route, unsigned seed) : route_(route), pipeline_(route), disk_(seed), random_(seed) {
+  Rig(const Route& route, unsigned seed, bool wal_engine) : route_(route), pipeline_(route), disk_(seed), random_(seed) {
     Database& source = pipeline_.source();
     if (source.engine() == Engine::sqlite) source.execute("PRAGMA journal_mode = WAL");
     source.execute(R"(
@@ -37,6 +37,7 @@ class Rig {
     use_own_user("MINE_DATABASE", source);
     use_own_user("APPLY_DATABASE", pipeline_.target());
     pipeline_.adit("SET TRAIL_FILE_SIZE 64KB\nSET CSV_FILE_AGE 50ms\nSET BACKLOG_BATCH_SIZE 1MB");
+    if (wal_engine) pipeline_.adit("SET MINE_ENGINE WAL");
     pipeline_.capture();
     pipeline_.adit("SYNC");
     start_writer();

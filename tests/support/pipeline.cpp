@@ -66,6 +66,7 @@ Pipeline::Pipeline(const Route& route)
       schema_(source_->default_schema()) {
   write_file(ddc_file(), fmt::format("SET MINE_DATABASE {}\nSET APPLY_DATABASE {}\nSET CSV_DIR csv\n",
                                      quote_text(source_->url()), quote_text(target_->url())));
+  if (std::getenv("ADIT_TEST_WAL_ENGINE") != nullptr) adit("SET MINE_ENGINE WAL");
 }
 
 // Daemons are not the test's children, so a case that fails half way would leave them behind.

@@ -31,7 +31,7 @@ timezone = UTC
 )";
 
 constexpr const char* access_rules = R"(
-host all postgres 127.0.0.1/32 trust
+host all,replication postgres 127.0.0.1/32 trust
 host all all 127.0.0.1/32 scram-sha-256
 )";
 

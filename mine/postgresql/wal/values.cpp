@@ -16,6 +16,10 @@ namespace {
 
 using Codec = Storage::Codec;
 
+uint64_t magnitude(int64_t value) {
+  return value < 0 ? -static_cast<uint64_t>(value) : value;
+}
+
 /// As with IntervalStyle = postgres.
 void append_interval(std::string& out, Cursor cursor, bool has_infinity) {
   const auto time = native<int64_t>(cursor);
@@ -37,7 +41,7 @@ void append_interval(std::string& out, Cursor cursor, bool has_infinity) {
   }
   if (time == 0 && *space != '\0') return;
   constexpr uint64_t hour = microseconds_per_day / 24;
-  const uint64_t length = time < 0 ? -static_cast<uint64_t>(time) : time;
+  const uint64_t length = magnitude(time);
   std::string within_hour;
   append_time(within_hour, static_cast<int64_t>(length % hour));
   out += fmt::format("{}{}{:02}{}", space,
@@ -54,6 +58,20 @@ void append_time_with_zone(std::string& out, Cursor cursor) {
   out += fmt::format("{}{:02}", west > 0 ? '-' : '+', seconds / 3600);
   if (seconds % 3600 != 0) out += fmt::format(":{:02}", seconds / 60 % 60);
   if (seconds % 60 != 0) out += fmt::format(":{:02}", seconds % 60);
+}
+
+/// As with lc_monetary = C.
+void append_money(std::string& out, int64_t cents) {
+  std::string digits = fmt::format("{:03}", magnitude(cents));
+  digits.insert(digits.size() - 2, ".");
+  for (ptrdiff_t at = std::ssize(digits) - 6; at > 0; at -= 3) digits.insert(at, ",");
+  out.append(cents < 0 ? "-$" : "$").append(digits);
+}
+
+void append_point(std::string& out, Cursor cursor) {
+  Scalar scalar;
+  for (const char before : {'(', ','}) append_text(out += before, scalar.set(Form::Float64, native<int64_t>(cursor)));
+  out += ')';
 }
 
 /// A tsvector: a word of place and size for each lexeme, then each one's text and positions.
@@ -187,6 +205,8 @@ void set_builtin_codec(Storage& storage, std::string_view name) {
       {"interval", {Codec::Interval, Form::Text}},
       {"timetz", {Codec::TimeWithZone, Form::Text}},
       {"oid", {Codec::ObjectId, Form::Text}},
+      {"money", {Codec::Money, Form::Text}},
+      {"point", {Codec::Point, Form::Text}},
       {"tsvector", {Codec::Lexemes, Form::Text}}};
   if (const auto found = codecs.find(name); found != codecs.end())
     std::tie(storage.codec, storage.form) = found->second;
@@ -235,6 +255,8 @@ std::string_view decode_value(const Storage& storage, std::string_view stored, s
     case Codec::Interval: append_interval(room, cursor, storage.has_infinity); break;
     case Codec::TimeWithZone: append_time_with_zone(room, cursor); break;
     case Codec::ObjectId: room = std::to_string(native<Oid>(cursor)); break;
+    case Codec::Money: append_money(room, native<int64_t>(cursor)); break;
+    case Codec::Point: append_point(room, cursor); break;
     case Codec::Lexemes: append_lexemes(room, cursor); break;
     case Codec::Array: append_array(room, *storage.element, stored); break;
   }

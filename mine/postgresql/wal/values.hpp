@@ -26,6 +26,8 @@ struct Storage {
     Interval,
     TimeWithZone,
     ObjectId,
+    Money,
+    Point,
     Lexemes,
     Array,
   };
