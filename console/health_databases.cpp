@@ -44,7 +44,8 @@ Registry check_source_of(const Config& config, const Registry& registry, std::op
     require_same_source(*source, registry);
     findings.attempt("tables", [&] { plan = rehearse(config, *source, registry, {}); });
     check_source(settings.source(),
-                 {registry, plan.registry, plan.installation, mined, settings.size("HEALTH_MAX_RETAINED")},
+                 {registry, plan.registry, plan.installation, mined, settings.size("HEALTH_MAX_RETAINED"),
+                  settings.word("MINE_ENGINE") == "WAL"},
                  findings);
     const size_t added = plan.installation.added.size();
     if (added > 0)

@@ -222,7 +222,8 @@ void audit(Session& session, AuditRule rule) {
 std::vector<Command> table_commands() {
   return {
       {"PREPARE",
-       "[OFFLINE] [AS OF scn] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL] [AS MIRROR [ON process, …]]",
+       "[OFFLINE] [AS OF scn] {TABLE s.t | SCHEMA s} [RENAME TO s2[.t2]] [LOAD] [NODDL] [AS MIRROR [ON "
+       "process, …]]",
        "Starts capturing a table, or every table of a schema. It makes the source ready at once, says "
        "what it changed there, and reports the SCN "
        "from which changes flow. A prepared schema also takes in tables made later.\n\n"

@@ -18,6 +18,8 @@ struct SourceCheckup {
   std::optional<int64_t> mined;
   /// The source keeping more log than this for the pipeline is a fault.
   uint64_t most_retained = 0;
+  /// MINE_ENGINE is WAL.
+  bool wal_engine = false;
 };
 
 /// Looks at the source's version, settings, rights and retained log, and at what is installed there.

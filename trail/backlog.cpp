@@ -41,7 +41,8 @@ struct BacklogScan {
 
 }  // namespace
 
-std::vector<Waiting> waiting_after(const Folder& folder, const Progress& reader, size_t limit, bool counted, const std::function<bool(const Transaction&)>& wanted) {
+std::vector<Waiting> waiting_after(const Folder& folder, const Progress& reader, size_t limit, bool counted,
+                                   const std::function<bool(const Transaction&)>& wanted) {
   const Progress end = known_progress(folder.mine_status());
   if (reader.commit_scn >= end.commit_scn) return {};
   BacklogScan scan{reader.commit_scn, limit, counted, wanted};

@@ -19,6 +19,7 @@ struct Waiting {
 
 /// The first transactions after a reader's progress, at most `limit`. Their changes are read only if
 /// `counted`. A file that is purged meanwhile, or is damaged, ends the list. With `wanted`, only those count.
-std::vector<Waiting> waiting_after(const Folder& folder, const Progress& reader, size_t limit, bool counted, const std::function<bool(const Transaction&)>& wanted = nullptr);
+std::vector<Waiting> waiting_after(const Folder& folder, const Progress& reader, size_t limit, bool counted,
+                                   const std::function<bool(const Transaction&)>& wanted = nullptr);
 
 }  // namespace adit::trail

@@ -6,6 +6,7 @@
 #include "mine/postgresql/replication.hpp"
 #include "mine/postgresql/requirements.hpp"
 #include "mine/postgresql/slot.hpp"
+#include "mine/postgresql/wal/descriptors.hpp"
 
 namespace adit::postgresql {
 namespace {
@@ -59,6 +60,7 @@ class SourceDoctor {
     findings_.attempt("source rights", [&] { check_rights(installed); });
     findings_.attempt("source audit", [&] { check_audit_triggers(installed); });
     check_event_triggers(installed);
+    if (checkup_.wal_engine) check_wal_engine();
     if (!installed) return;
     findings_.attempt("source log", [&] { check_retention(); });
     findings_.attempt("source capture", [&] { check_tables(); });
@@ -70,6 +72,23 @@ class SourceDoctor {
     const Replication trial(catalog_.url());
     findings_.ok("source settings",
                  "logical decoding is on, a slot is free, and a replication connection works");
+  }
+
+  void check_wal_engine() {
+    const auto warn = [&](const std::string& cause, const std::string& cure) {
+      findings_.warn("source engine", "mine will use the logical engine, since " + cause,
+                     cure + "; or run SET MINE_ENGINE LOGICAL");
+    };
+    try {
+      wal::inspect_server(catalog_);
+      const Replication trial(catalog_.url(), Replication::Mode::Physical);
+      findings_.ok("source engine", "Adit knows this server's WAL, and a physical connection works");
+    } catch (const wal::Obstacle& obstacle) {
+      warn(obstacle.what(), "see what the WAL engine needs in wal.md in the manual");
+    } catch (const Error& error) {
+      warn(error.cause(),
+           "allow " + role_ + " the database `replication` in pg_hba.conf, and a free WAL sender");
+    }
   }
 
   void check_rights(bool installed) {

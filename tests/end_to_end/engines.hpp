@@ -35,7 +35,8 @@ class BothEngines {
   explicit BothEngines(const Endpoint& source = Engine::postgres) : pipeline({source, Engine::sqlite}) {
     pipeline.adit("SET MINE_ENGINE WAL");
     write_file(pipeline.path("twin.ddc"),
-               fmt::format("SET MINE_DATABASE {}\nSET APPLY_DATABASE sqlite:twin.db\n", quote_text(this->source().url())));
+               fmt::format("SET MINE_DATABASE {}\nSET APPLY_DATABASE sqlite:twin.db\n",
+                           quote_text(this->source().url())));
   }
 
   Database& source() { return pipeline.source(); }
@@ -53,7 +54,8 @@ class BothEngines {
     pipeline.adit("SYNC");
   }
 
-  // Runs SYNC in both, and checks that each stage table is the same in every column. Returns how many rows they have.
+  // Runs SYNC in both, and checks that each stage table is the same in every column. Returns how many rows
+  // they have.
   std::int64_t sync_and_compare() {
     pipeline.adit("SYNC");
     twin("SYNC");
@@ -63,7 +65,8 @@ class BothEngines {
     CHECK(pipeline.target().lines(listing) == tables);
     std::int64_t rows = 0;
     for (const std::string& table : tables) {
-      const std::string query = fmt::format("SELECT * FROM {} ORDER BY commit_scn, change_seq", quote_name(table));
+      const std::string query =
+          fmt::format("SELECT * FROM {} ORDER BY commit_scn, change_seq", quote_name(table));
       const Lines expected = oracle->lines(query);
       const Lines found = pipeline.target().lines(query);
       CAPTURE(table);

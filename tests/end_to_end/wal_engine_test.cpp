@@ -23,8 +23,9 @@ void capture_item(BothEngines& both) {
 
 TEST_CASE("the WAL engine decodes each scenario by itself, to the rows of the logical engine") {
   for (const std::string scenario :
-       {"awkward_identifiers", "awkward_text", "binary_types", "copy_shared_lsn", "generated_columns", "keyless_duplicates",
-        "numeric_extremes", "partition_moves", "savepoints_and_prepared", "stored_forms", "toast_unchanged", "wide_table"}) {
+       {"awkward_identifiers", "awkward_text", "binary_types", "copy_shared_lsn", "generated_columns",
+        "keyless_duplicates", "numeric_extremes", "partition_moves", "savepoints_and_prepared",
+        "stored_forms", "toast_unchanged", "wide_table"}) {
     CAPTURE(scenario);
     BothEngines both;
     play_scenario(both, scenario);
@@ -36,7 +37,8 @@ TEST_CASE("with schema changes in the backlog, the WAL engine takes over after t
   BothEngines both;
   play_scenario(both, "ddl_mid_stream");
   CHECK(both.check_any() > 0);
-  both.source().execute("CREATE TABLE app.late (id integer, note text); INSERT INTO app.late VALUES (1, 'logical')");
+  both.source().execute(
+      "CREATE TABLE app.late (id integer, note text); INSERT INTO app.late VALUES (1, 'logical')");
   both.source().execute("ALTER TABLE app.late DROP note, ADD size integer DEFAULT 3");
   both.source().execute("UPDATE app.late SET id = 2; INSERT INTO app.late VALUES (3, 4)");
   CHECK(both.check_any() == 3);
@@ -55,7 +57,8 @@ TEST_CASE("a type that only the server decodes leaves the log to the logical eng
   pipeline.source().execute("INSERT INTO pin VALUES (1, '(1,2),(3,4)', 'home')");
   pipeline.adit("SYNC");
   CHECK(EngineStatus(pipeline).decoded == 1);
-  pipeline.source().execute("ALTER TABLE pin ADD host inet; INSERT INTO pin VALUES (2, NULL, 'work', '192.0.2.1')");
+  pipeline.source().execute(
+      "ALTER TABLE pin ADD host inet; INSERT INTO pin VALUES (2, NULL, 'work', '192.0.2.1')");
   pipeline.adit("SYNC");
   CHECK(EngineStatus(pipeline).text == Containing{"Engine LOGICAL, since public.pin.host has the type inet"});
   CHECK(pipeline.stage_rows("pin", "new_name, new_host") == Lines{"home|NULL", "work|192.0.2.1"});
@@ -66,14 +69,18 @@ TEST_CASE("the WAL engine follows origins, messages, audit columns and a switch 
   Database& source = both.source();
   const std::string origin = source.line("SELECT quote_literal(current_database())");
   source.execute(std::string(create_item) + "; SELECT pg_replication_origin_create(" + origin + ")");
-  const std::string audit = "CDCAUDIT SCHEMA public LUSER who\nCDCAUDIT SCHEMA public TIMESTAMP_COMMIT committed";
+  const std::string audit =
+      "CDCAUDIT SCHEMA public LUSER who\nCDCAUDIT SCHEMA public TIMESTAMP_COMMIT committed";
   both.twin(audit);
   both.pipeline.adit(audit);
   both.capture();
   const auto replica = source.connect();
   replica->execute("SELECT pg_replication_origin_session_setup(" + origin + ")");
-  replica->execute("SELECT pg_replication_origin_xact_setup('1/2', '2001-02-03 04:05:06+00'); INSERT INTO item VALUES (1, 'far', 1)");
-  source.execute("SELECT pg_logical_emit_message(false, 'other', 'a'), pg_logical_emit_message(true, 'other', 'b')");
+  replica->execute(
+      "SELECT pg_replication_origin_xact_setup('1/2', '2001-02-03 04:05:06+00'); INSERT INTO item VALUES (1, "
+      "'far', 1)");
+  source.execute(
+      "SELECT pg_logical_emit_message(false, 'other', 'a'), pg_logical_emit_message(true, 'other', 'b')");
   source.execute("INSERT INTO item VALUES (2, 'near', 1); SELECT pg_switch_wal(); DELETE FROM item");
   both.check_direct();
   CHECK(both.pipeline.stage_rows("item", "committed").front() == Containing{"2001-02-03 04:05:06"});
@@ -92,13 +99,15 @@ TEST_CASE("a running WAL engine changes over for a rewrite, but not for VACUUM, 
     deliver_item(both.pipeline, ++id);
   };
   deliver_after({});
-  deliver_after({"VACUUM item", "ANALYZE item", "CREATE TABLE other.t (a text)", "TRUNCATE other.t", "CHECKPOINT"});
+  deliver_after(
+      {"VACUUM item", "ANALYZE item", "CREATE TABLE other.t (a text)", "TRUNCATE other.t", "CHECKPOINT"});
   deliver_after({"BEGIN; ALTER TABLE item ADD gone integer; ROLLBACK", "VACUUM FREEZE item"});
   wait_until("the status counts them", [&] { return EngineStatus(both.pipeline).decoded == 3; });
   CHECK(EngineStatus(both.pipeline).stretches == 0);
 
   // Whether the row right after a change lies in its stretch is up to the scheduler.
-  for (const char* change : {"VACUUM FULL item", "ALTER TABLE item ALTER stock TYPE bigint", "TRUNCATE item"}) {
+  for (const char* change :
+       {"VACUUM FULL item", "ALTER TABLE item ALTER stock TYPE bigint", "TRUNCATE item"}) {
     deliver_after({change});
     deliver_after({});
   }
@@ -143,12 +152,20 @@ TEST_CASE("the WAL engine spills a large transaction, and drops what its savepoi
   CHECK(both.pipeline.replay() == no_faults);
 }
 
-TEST_CASE("both engines agree on seeded workloads of concurrent writers, with DDL, rewrites and checkpoints") {
+TEST_CASE(
+    "both engines agree on seeded workloads of concurrent writers, with DDL, rewrites and checkpoints") {
   const std::vector<std::string> changes = {
-      "ALTER TABLE t ADD c$n integer DEFAULT $n", "ALTER TABLE t ADD d$n text", "VACUUM FULL t", "VACUUM (ANALYZE) t",
-      "CHECKPOINT", "ALTER TABLE t ADD e$n date DEFAULT '2001-02-03'; ALTER TABLE t DROP e$n", "TRUNCATE u",
-      "ALTER TYPE mood ADD VALUE 'm$n'", "CREATE TABLE n$n AS SELECT 1 AS id WHERE false; INSERT INTO n$n VALUES (2)",
-      "ALTER TABLE u ALTER amount TYPE numeric(1$n, 0)", "CREATE INDEX ON t (id)"};
+      "ALTER TABLE t ADD c$n integer DEFAULT $n",
+      "ALTER TABLE t ADD d$n text",
+      "VACUUM FULL t",
+      "VACUUM (ANALYZE) t",
+      "CHECKPOINT",
+      "ALTER TABLE t ADD e$n date DEFAULT '2001-02-03'; ALTER TABLE t DROP e$n",
+      "TRUNCATE u",
+      "ALTER TYPE mood ADD VALUE 'm$n'",
+      "CREATE TABLE n$n AS SELECT 1 AS id WHERE false; INSERT INTO n$n VALUES (2)",
+      "ALTER TABLE u ALTER amount TYPE numeric(1$n, 0)",
+      "CREATE INDEX ON t (id)"};
   const char* asked = std::getenv("ADIT_TEST_SEED");
   const unsigned seed = asked != nullptr ? static_cast<unsigned>(std::stoul(asked)) : 1;
   CAPTURE(seed);
@@ -164,11 +181,14 @@ TEST_CASE("both engines agree on seeded workloads of concurrent writers, with DD
   const auto workload = [&](int owner) {
     std::vector<std::string> statements = {
         "INSERT INTO t (id, owner, tree) VALUES ($serial, $owner, jsonb_build_array($pick))",
-        "INSERT INTO t (id, owner, body) VALUES ($owner, $owner, repeat(md5('$pick'), $pick % 999)) ON CONFLICT (id) DO UPDATE SET body = excluded.body",
-        "UPDATE t SET body = (SELECT string_agg(md5(n::text), '') FROM generate_series(1, $pick % 150) n) WHERE owner = $owner AND id % 50 = $pick % 50",
+        "INSERT INTO t (id, owner, body) VALUES ($owner, $owner, repeat(md5('$pick'), $pick % 999)) ON "
+        "CONFLICT (id) DO UPDATE SET body = excluded.body",
+        "UPDATE t SET body = (SELECT string_agg(md5(n::text), '') FROM generate_series(1, $pick % 150) n) "
+        "WHERE owner = $owner AND id % 50 = $pick % 50",
         "DELETE FROM t WHERE owner = $owner AND id % 9 = $pick % 9",
         "INSERT INTO u VALUES ($pick, interval '$pick seconds')"};
-    for (std::string& statement : statements) statement = replace_all(statement, "$owner", std::to_string(owner));
+    for (std::string& statement : statements)
+      statement = replace_all(statement, "$owner", std::to_string(owner));
     return Workload(statements, seed + owner, std::int64_t{owner} * 1'000'000);
   };
   std::int64_t decoded = 0;
@@ -196,7 +216,9 @@ TEST_CASE("both engines agree on seeded workloads of concurrent writers, with DD
 TEST_CASE("a pipeline changes its engine at any restart, also after a kill") {
   BothEngines both;
   capture_item(both);
-  Writer writer(both.source(), Workload({"INSERT INTO item VALUES ($serial, 'lamp', $pick)", "DELETE FROM item WHERE id % 7 = $pick % 7"}, 1));
+  Writer writer(both.source(), Workload({"INSERT INTO item VALUES ($serial, 'lamp', $pick)",
+                                         "DELETE FROM item WHERE id % 7 = $pick % 7"},
+                                        1));
   for (int round = 0; round < 6; ++round) {
     both.pipeline.adit(round % 2 == 0 ? "SET MINE_ENGINE WAL" : "SET MINE_ENGINE LOGICAL");
     const auto mine = both.pipeline.start("MINE");
@@ -222,7 +244,8 @@ TEST_CASE("the WAL engine lets the server release its log, and notices a restore
   pipeline.source().execute("CHECKPOINT");
   deliver_item(pipeline, 2);
   CHECK(EngineStatus(pipeline).decoded == 1);
-  CHECK(pipeline.source().line("SELECT (restart_lsn >= '" + before + "')::text FROM pg_replication_slots") == "true");
+  CHECK(pipeline.source().line("SELECT (restart_lsn >= '" + before + "')::text FROM pg_replication_slots") ==
+        "true");
 
   // Only `postgres` may connect for physical replication.
   pipeline.source().execute("CREATE ROLE miner SUPERUSER LOGIN PASSWORD 'quiet'");
@@ -234,9 +257,11 @@ TEST_CASE("the WAL engine lets the server release its log, and notices a restore
   CHECK(status == Containing{"Engine LOGICAL, since the server refuses a physical replication connection"});
   CHECK(status == Containing{"pg_hba.conf"});
   CHECK(status != Containing{"quiet"});
+  CHECK(pipeline.adit("HEALTHCHECK") == Containing{"allow miner the database `replication` in pg_hba.conf"});
 
   pipeline.adit("SET MINE_DATABASE " + pipeline.source().url());
   deliver_item(pipeline, 4);
+  CHECK(pipeline.adit("HEALTHCHECK") == Containing{"a physical connection works"});
   server.restore();
   insert_item(pipeline, 5);
   pipeline.source().execute("CREATE TABLE ballast AS SELECT generate_series(1, 50000)");

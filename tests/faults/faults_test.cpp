@@ -177,7 +177,8 @@ class Deck {
   std::vector<Fault> cards_;
 };
 
-void strike_each(const std::vector<std::pair<std::string, Route>>& routes, unsigned usual_total, bool wal_engine = false) {
+void strike_each(const std::vector<std::pair<std::string, Route>>& routes, unsigned usual_total,
+                 bool wal_engine = false) {
   const unsigned total = from_environment("ADIT_TEST_FAULTS", usual_total);
   const unsigned seed = from_environment("ADIT_TEST_SEED", 1);
   CAPTURE(seed);

@@ -24,7 +24,8 @@ enum class Part { mine, apply };
 // takes the loads and the large transactions.
 class Rig {
  public:
-  Rig(const Route& route, unsigned seed, bool wal_engine) : route_(route), pipeline_(route), disk_(seed), random_(seed) {
+  Rig(const Route& route, unsigned seed, bool wal_engine)
+      : route_(route), pipeline_(route), disk_(seed), random_(seed) {
     Database& source = pipeline_.source();
     if (source.engine() == Engine::sqlite) source.execute("PRAGMA journal_mode = WAL");
     source.execute(R"(

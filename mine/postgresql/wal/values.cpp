@@ -70,7 +70,8 @@ void append_money(std::string& out, int64_t cents) {
 
 void append_point(std::string& out, Cursor cursor) {
   Scalar scalar;
-  for (const char before : {'(', ','}) append_text(out += before, scalar.set(Form::Float64, native<int64_t>(cursor)));
+  for (const char before : {'(', ','})
+    append_text(out += before, scalar.set(Form::Float64, native<int64_t>(cursor)));
   out += ')';
 }
 

@@ -1,5 +1,5 @@
 # Draws lines of WORKLOAD, PEER and thousands of changes a second as SVG: a panel of bars for each workload.
-# A bar of Adit's ends the group of those that it is compared with.
+# Adit's bars end the group of those that they are compared with.
 {
   if (!($1 in rows)) workloads[++panels] = $1
   title[$1, ++rows[$1]] = $2
@@ -18,7 +18,7 @@ END {
       if (p == 1) body = body sprintf("<text x='%d' y='%d' text-anchor='end'>%s</text>\n", x - 8, y + 13, title[w, r])
       body = body sprintf("<rect x='%d' y='%d' width='%.1f' height='%d' fill='%s'/>\n", x, y, width, bar, own ? "#1f6fb2" : "#a8b0b8")
       body = body sprintf("<text x='%.1f' y='%d'>%d</text>\n", x + width + 5, y + 13, rate[w, r])
-      y += bar + (own ? 16 : 3)
+      y += bar + (own && title[w, r + 1] !~ /WAL engine/ ? 16 : 3)
     }
   }
   printf "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='13'>\n", labels + panels * panel, y

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # What capture costs the source: its own writes, with mine stopped so that it takes no core from them; and the
-# reading of a backlog.
+# reading of a backlog, which for the WAL engine includes advancing the slot.
 
 # write_on URL WORKLOAD PERCENT: prints the microseconds and the bytes of WAL.
 write_on() {
@@ -23,24 +23,27 @@ source_time() {
 
 measure_reading() {
   local workload url way before time files
+  local -A spent
   heading "The cost to the source of reading a backlog"
   for workload in "${workloads[@]}"; do
     url=$(database "$source_server" own)
     "${workload}_create" "$url"
-    for way in streamed batches; do
+    for way in wal streamed batches; do
       adit "$way" <<<"SET MINE_DATABASE $url"$'\nSET LOG_LEVEL DEBUG\nPREPARE SCHEMA public'
     done
     adit streamed SET BACKLOG_BATCH_SIZE 0KB
+    adit wal <<<$'SYNC\nSET MINE_ENGINE WAL'
     "${workload}_write" "$url" "$percent"
     settle
-    for way in streamed batches; do
+    for way in wal streamed batches; do
       sql "$url" 'SELECT pg_stat_reset()' >/dev/null
       before=$(source_time)
       time=$(microseconds adit "$way" SYNC)
-      show "$workload, $way" "$(calculate '%.1f s' "$time / 1e6"), $(
-        calculate '%.1f s' "($(source_time) - $before) / 100"
-      ) of the source's processor"
+      spent[$way]=$(calculate %.2f "($(source_time) - $before) / 100")
+      show "$workload, $way" "$(calculate '%.1f s' "$time / 1e6"), ${spent[$way]} s of the source's processor"
     done
+    expect_decoded wal "$("${workload}_changes" "$percent")"
+    verdict cw "WAL engine: the source's time against streaming, $workload" "${spent[wal]} / ${spent[streamed]}" '<=' 0.2 times
     files=$(sql "$url" "SELECT temp_bytes >> 20 FROM pg_stat_database WHERE datname = 'own'")
     # Each line has where a batch ends, and where its decoding began.
     show "$workload, the batches" "$(grep -oP 'reading a batch up to SCN \K.*' "$work/batches.adit/log/mine.log" | awk '
@@ -52,11 +55,6 @@ measure_reading() {
 }
 
 measure_cost() {
-  measure_writing
-  measure_reading
-}
-
-measure_writing() {
   local workload scale=$(((percent + 3) / 4)) url without with times bytes on_sqlite
   heading "The cost to the source, as a multiple of its writes without capture"
   for workload in "${workloads[@]}"; do

@@ -79,7 +79,7 @@ DDC
       medians[$1 $apply $verb]=$(median ${times[$apply $verb]})
       show "$1 rows, $apply: $verb of a window" "${medians[$1 $apply $verb]} ms"
     done
-    time=$(microseconds with_peak "$work/peak" COMPARE ALL ON $apply)
+    time=$(microseconds with_peak own COMPARE ALL ON $apply)
     show "$1 rows, $apply: COMPARE" "$((time / 1000)) ms, $(($(cat "$work/peak") / 1024)) MB"
   done
   on_both_targets etl_purge "$1"

@@ -5,14 +5,14 @@
 nanoseconds_per_change() {
   local time
   settle
-  time=$(microseconds with_peak "$work/peak" SYNC)
+  time=$(microseconds with_peak own SYNC)
   expect_rows SYNC "$(stage_rows "$1")" "$2"
   echo $(((time - start_up) * 1000 / $2))
 }
 
-# with_peak FILE COMMAND ...: leaves there the most kilobytes that any of the command's processes held.
+# with_peak PIPELINE COMMAND ...: leaves in $work/peak the most kilobytes that any of the command's processes held.
 with_peak() {
-  /usr/bin/time --format=%M --output="$1" build/adit --ddcfile "$work/own.ddc" "${@:2}" >/dev/null
+  /usr/bin/time --format=%M --output="$work/peak" build/adit --ddcfile "$work/$1.ddc" "${@:2}" >/dev/null
 }
 
 # Sets $from, $to and $start_up, for a pipeline named `own` on what the command makes in the source.
@@ -101,16 +101,24 @@ measure_idling() {
   adit own SHUTDOWN ALL
 }
 
+# show_peak LABEL PIPELINE PROCESS
+show_peak() {
+  local time
+  time=$(microseconds with_peak "$2" SYNC "$3")
+  show "$1" "$(($(<"$work/peak") / 1024)) MB, $((time / 1000000)) s"
+  verdict g "Peak memory for one transaction, $1" "$(<"$work/peak") / 1024" '<=' 256 MB
+}
+
 measure_memory() {
-  local from to start_up rows=$((100000 * percent)) process time
+  local from to start_up rows=$((100000 * percent))
   heading "One transaction of $rows rows"
   own_pipeline bulk_create
+  adit wal <<<"SET MINE_DATABASE $from"$'\nPREPARE SCHEMA public\nSYNC\nSET MINE_ENGINE WAL'
   sql "$from" "INSERT INTO sales $(sales_rows 1 "$rows")"
-  for process in MINE APPLY; do
-    time=$(microseconds with_peak "$work/peak" SYNC "$process")
-    show "${process,,}" "$(($(<"$work/peak") / 1024)) MB, $((time / 1000000)) s"
-    verdict g "Peak memory for one transaction, ${process,,}" "$(<"$work/peak") / 1024" '<=' 256 MB
-  done
+  show_peak mine own MINE
+  show_peak apply own APPLY
+  show_peak 'mine with the WAL engine' wal MINE
   expect_rows SYNC "$(stage_rows "$to")" "$rows"
+  expect_decoded wal "$rows"
   clear_servers
 }

@@ -81,6 +81,12 @@ SYNC
 DDC
 }
 
+# expect_decoded PIPELINE CHANGES: mine's last run took them all from the physical log.
+expect_decoded() {
+  adit "$1" LIST STATUS
+  expect_rows "The WAL engine" "$(grep -oP 'Rows decoded from WAL: \K[0-9]+' "$work/adit.log")" "$2"
+}
+
 stage_rows() {
   count_rows "$1" "SELECT format('%I.%I', stage_schema, stage_table) FROM adit_tables"
 }

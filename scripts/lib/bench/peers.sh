@@ -4,10 +4,11 @@
 #   PEER_prepare   begins to keep the source's changes, but delivers none
 #   PEER_time      delivers them all, checks that, and prints how many microseconds the delivery took
 # They run in this order, and some use what an earlier one of the same $run has left.
-peers=(trigger plain sync recvlogical mine apply copy apply_sqlite inserts)
+peers=(trigger plain sync sync_wal recvlogical mine mine_wal apply copy apply_sqlite inserts)
 declare -A titles=(
   [trigger]='Subscription with a trigger' [plain]='Plain subscription' [sync]='Adit: SYNC'
   [recvlogical]='pg_recvlogical' [mine]='Adit: mine alone' [copy]='Binary COPY' [apply]='Adit: apply alone'
+  [sync_wal]='Adit: SYNC, WAL engine' [mine_wal]='Adit: mine, WAL engine'
   [inserts]='SQLite: prepared inserts' [apply_sqlite]='Adit: apply into SQLite')
 
 plain_prepare() {
@@ -39,6 +40,16 @@ sync_time() {
   expect_rows "$1" "$(stage_rows "$target_server/$1")" "$changes"
 }
 
+sync_wal_prepare() {
+  sync_prepare "$1"
+  adit "$1" SET MINE_ENGINE WAL
+}
+
+sync_wal_time() {
+  sync_time "$1"
+  expect_decoded "$1" "$changes"
+}
+
 recvlogical_prepare() {
   sql "$source_url" "SELECT pg_create_logical_replication_slot('$1', 'pgoutput')" >/dev/null
 }
@@ -58,6 +69,15 @@ mine_prepare() {
 
 mine_time() {
   microseconds adit "$1" SYNC MINE
+}
+
+mine_wal_prepare() {
+  sync_wal_prepare "$1"
+}
+
+mine_wal_time() {
+  mine_time "$1"
+  expect_decoded "$1" "$changes"
 }
 
 # time_apply PIPELINE PATTERN: without the DDC file's lines that match.

@@ -32,7 +32,7 @@ drain_with_every_peer() {
       times[$peer]+=" $("${peer}_time" "${peer}_$run")"
     done
   done
-  for peer in trigger plain sync recvlogical mine copy apply inserts apply_sqlite; do
+  for peer in trigger plain sync sync_wal recvlogical mine mine_wal copy apply inserts apply_sqlite; do
     # shellcheck disable=SC2086 # One word for each run.
     time[$peer]=$(median ${times[$peer]})
     printf '%s\t%s\t%s\n' "$workload" "${titles[$peer]}" $((changes * 1000 / time[$peer])) >>"$work/rates"
@@ -43,6 +43,9 @@ drain_with_every_peer() {
   verdict a "SYNC against a subscription with a trigger, $workload" "${time[trigger]} / ${time[sync]}" '>=' 3.5 times
   verdict b "SYNC against a plain subscription, $workload" "${time[plain]} / ${time[sync]}" '>=' 1.3 times
   verdict c "Mine against pg_recvlogical, $workload" "${time[recvlogical]} / ${time[mine]}" '>=' 2 times
+  verdict cw "WAL engine: SYNC against a trigger, $workload" "${time[trigger]} / ${time[sync_wal]}" '>=' 4.5 times
+  verdict cw "WAL engine: SYNC against a plain subscription, $workload" "${time[plain]} / ${time[sync_wal]}" '>=' 1.6 times
+  verdict cw "WAL engine: mine against pg_recvlogical, $workload" "${time[recvlogical]} / ${time[mine_wal]}" '>=' 10 times
   verdict d "Apply against binary COPY, $workload" "${time[copy]} / ${time[apply]}" '>=' 0.9 times
   verdict e "Apply into SQLite against prepared inserts, $workload" "${time[inserts]} / ${time[apply_sqlite]}" '>=' 1 times
 }
