@@ -1,8 +1,8 @@
 # The fuzz targets are always compiled, so that they keep up with the code. The preset `fuzz` links them.
 option(ADIT_FUZZ "Link the libFuzzer programs" OFF)
 
-set(fuzz_targets trail record pgoutput binlog command cyfile_conf redo)
-set(fuzz_libraries adit_trail adit_trail adit_mine adit_mine adit_console adit_console adit_mine)
+set(fuzz_targets trail record pgoutput wal binlog command cyfile_conf redo)
+set(fuzz_libraries adit_trail adit_trail adit_mine adit_mine adit_mine adit_console adit_console adit_mine)
 
 add_library(adit_fuzz_objects OBJECT fuzz/seeds.cpp)
 target_link_libraries(adit_fuzz_objects PRIVATE ${fuzz_libraries})

@@ -8,6 +8,7 @@
 #include "console/commands.hpp"
 #include "tests/change/samples.hpp"
 #include "tests/mine/binlog_samples.hpp"
+#include "tests/mine/wal_samples.hpp"
 #include "tests/support/synthetic_redo.hpp"
 #include "trail/record.hpp"
 
@@ -153,6 +154,7 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): t
   const adit::Path folder = arguments[1];
   adit::write_trail_seeds(folder);
   adit::write_corpus(folder / "pgoutput", adit::sample_messages());
+  adit::write_corpus(folder / "wal", adit::test::physical::wal_samples());
   adit::write_corpus(folder / "binlog", adit::test::binlog_samples());
   adit::write_command_seeds(folder);
   adit::write_conf_seeds(folder);
