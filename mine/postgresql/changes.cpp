@@ -1,5 +1,7 @@
 #include "mine/postgresql/changes.hpp"
 
+#include <algorithm>
+
 #include "mine/postgresql/audit_triggers.hpp"
 #include "mine/postgresql/local.hpp"
 
@@ -24,6 +26,15 @@ std::string Changes::detail_of(const pgoutput::Begin& begin) {
   put(detail, begin.commit_lsn);
   put(detail, static_cast<uint32_t>(begin.commit_time));  // Enough to tell two histories apart.
   return detail;
+}
+
+bool Changes::is_content(const pgoutput::Message& message) {
+  const auto is_captured = [&](uint32_t leaf) { return follower_.table_of(leaf) != nullptr; };
+  if (const auto* row = std::get_if<pgoutput::Row>(&message)) return is_captured(row->relation);
+  if (const auto* truncate = std::get_if<pgoutput::Truncate>(&message))
+    return std::ranges::any_of(truncate->relations, is_captured);
+  const auto* note = std::get_if<pgoutput::Note>(&message);
+  return note != nullptr && note->transactional;
 }
 
 void Changes::take(pgoutput::Message& message, int64_t lsn) {

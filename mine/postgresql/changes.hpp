@@ -19,6 +19,9 @@ class Changes {
   /// `lsn` is the message's own position.
   void take(pgoutput::Message& message, int64_t lsn);
 
+  /// Whether it is a message of a transaction, or a change of a captured table.
+  bool is_content(const pgoutput::Message& message);
+
   /// A position's detail: it names the last transaction that the server had sent.
   static std::string detail_of(const pgoutput::Begin& begin);
 

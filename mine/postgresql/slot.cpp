@@ -85,8 +85,14 @@ Overlap::Overlap(const SourcePosition& position, int64_t confirmed)
 void Overlap::see(const pgoutput::Begin& begin) {
   reach(begin.commit_lsn);
   if (!open_ || begin.commit_lsn < last_commit_) return;
+  past_last_ = begin.commit_lsn > last_commit_;
+  if (past_last_) return;
   if (Changes::detail_of(begin) != position_.detail) throw_diverged();
   last_seen_ = true;
+}
+
+void Overlap::see_content() const {
+  if (past_last_) throw_diverged();
 }
 
 void Overlap::reach(int64_t log) {

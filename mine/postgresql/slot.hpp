@@ -40,8 +40,11 @@ class Overlap {
   Overlap(const SourcePosition& position, int64_t confirmed);
 
   bool open() const { return open_; }
-  /// Both throw if the histories differ.
+  /// These throw if the histories differ.
   void see(const pgoutput::Begin& begin);
+  /// The transaction has something that either engine would have read. One without that may follow the
+  /// trail's last, since the WAL engine cannot see a table that was published, not captured, and dropped.
+  void see_content() const;
   void reach(int64_t log);
 
  private:
@@ -51,6 +54,7 @@ class Overlap {
   int64_t last_commit_;
   bool open_;
   bool last_seen_;
+  bool past_last_ = false;
 };
 
 }  // namespace adit::postgresql

@@ -222,6 +222,7 @@ class LogicalStream : public SlotStream {
       saw_commit_ = true;
       in_backlog_ = sent_at - begin->commit_time > backlog_age;
     }
+    if (overlap_.open() && changes_.is_content(message)) overlap_.see_content();
     if (!overlap_.open() || std::holds_alternative<pgoutput::Relation>(message)) changes_.take(message, lsn);
   }
 

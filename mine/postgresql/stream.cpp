@@ -76,7 +76,11 @@ class LogStream : public Stream {
 
   void confirm(bool last) override {
     if (last || report_.due()) save_report();
-    reader().confirm(last);
+    try {
+      reader().confirm(last);
+    } catch (const wal::Obstacle& obstacle) {
+      give_way(obstacle.what());
+    }
   }
 
   void aim_for(int64_t log) override { reader().aim_for(log); }

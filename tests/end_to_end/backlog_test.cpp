@@ -65,7 +65,7 @@ TEST_CASE("batches bring each change once, across a schema change, a load and an
 TEST_CASE("a stream that falls behind goes over to batches, and back") {
   PostgresServer server;
   Pipeline pipeline({server, Engine::sqlite});
-  capture_in_batches(pipeline, "64MB");
+  capture_in_batches(pipeline, "16MB");
   pipeline.adit("SET CSV_DIR ''\nSYNC");
   const auto mine = pipeline.start("MINE");
   pipeline.adit("SYNC MINE");

@@ -33,7 +33,7 @@ struct EngineStatus {
 class BothEngines {
  public:
   explicit BothEngines(const Endpoint& source = Engine::postgres) : pipeline({source, Engine::sqlite}) {
-    pipeline.adit("SET MINE_ENGINE WAL");
+    pipeline.adit("SET MINE_ENGINE WAL\nSET CSV_FILE_AGE 50ms");
     write_file(pipeline.path("twin.ddc"),
                fmt::format("SET MINE_DATABASE {}\nSET APPLY_DATABASE sqlite:twin.db\n",
                            quote_text(this->source().url())));
@@ -60,7 +60,7 @@ class BothEngines {
     pipeline.adit("SYNC");
     twin("SYNC");
     const auto oracle = open_sqlite(pipeline.path("twin.db"));
-    const std::string listing = "SELECT DISTINCT stage_table FROM adit_columns ORDER BY 1";
+    const std::string listing = "SELECT stage_table FROM adit_tables ORDER BY 1";
     const Lines tables = oracle->lines(listing);
     CHECK(pipeline.target().lines(listing) == tables);
     std::int64_t rows = 0;

@@ -133,6 +133,31 @@ TEST_CASE("a transaction that is open across a change of an enum is left to the 
   CHECK(EngineStatus(both.pipeline).decoded == 1);
 }
 
+TEST_CASE("the WAL engine misses no row of a partition that is gone by the time that it reads") {
+  BothEngines both;
+  Database& source = both.source();
+  source.execute(R"(
+    CREATE TABLE t (id integer) PARTITION BY LIST (id); CREATE TABLE rest PARTITION OF t DEFAULT;
+    CREATE TABLE one PARTITION OF t FOR VALUES IN (1); CREATE TABLE two PARTITION OF t FOR VALUES IN (2))");
+  const std::string prepare = "PREPARE TABLE public.t";
+  both.twin(prepare);
+  both.pipeline.adit(prepare);
+  source.execute("ALTER TABLE t DETACH PARTITION one; ALTER TABLE t DETACH PARTITION two");
+  both.check_any();
+  both.check_any();
+  for (const char* statement : {"ALTER TABLE t ATTACH PARTITION one FOR VALUES IN (1)",
+                                "INSERT INTO t VALUES (1)", "DROP TABLE one", "INSERT INTO t VALUES (3)"})
+    source.execute(statement);
+  CHECK(both.check_any() == 2);
+
+  // The server sends this row and the WAL engine cannot see it, which is no sign of another history.
+  for (const char* statement : {"INSERT INTO two VALUES (2)", "DROP TABLE two", "INSERT INTO t VALUES (4)"})
+    source.execute(statement);
+  CHECK(both.check_any() == 1);
+  source.execute("INSERT INTO t VALUES (5)");
+  both.check_direct();
+}
+
 TEST_CASE("the WAL engine spills a large transaction, and drops what its savepoints took back") {
   BothEngines both;
   capture_item(both);
@@ -246,6 +271,19 @@ TEST_CASE("the WAL engine lets the server release its log, and notices a restore
   CHECK(EngineStatus(pipeline).decoded == 1);
   CHECK(pipeline.source().line("SELECT (restart_lsn >= '" + before + "')::text FROM pg_replication_slots") ==
         "true");
+
+  // A transaction that has an id but has not written holds back no log.
+  const auto idle = pipeline.source().connect();
+  idle->execute("BEGIN; SELECT pg_current_xact_id()");
+  pipeline.source().execute("CHECKPOINT");
+  pipeline.adit("SYNC");
+  pipeline.source().execute("SELECT pg_logical_emit_message(false, 'other', repeat('x', 17000000))");
+  const std::string later = pipeline.source().line("SELECT pg_current_wal_insert_lsn()");
+  pipeline.source().execute("CHECKPOINT");
+  pipeline.adit("SYNC");
+  CHECK(pipeline.source().line("SELECT (restart_lsn >= '" + later + "')::text FROM pg_replication_slots") ==
+        "true");
+  idle->execute("COMMIT");
 
   // Only `postgres` may connect for physical replication.
   pipeline.source().execute("CREATE ROLE miner SUPERUSER LOGIN PASSWORD 'quiet'");

@@ -24,7 +24,7 @@ void Assembler::take(const Record& record, const Descriptors& descriptors) {
       throw Obstacle(
           fmt::format("open transactions have more than {} subtransactions", most_subtransactions));
   }
-  if (record.manager == Manager::Message) return take_message(record, descriptors.database);
+  if (record.manager == Manager::Message) return take_message(record, descriptors);
   const bool is_multi =
       record.manager == Manager::Heap2 && (record.info & heap_operation_bits) == multi_insert;
   if ((record.manager != Manager::Heap && !is_multi) || record.database != descriptors.database) return;
@@ -92,13 +92,17 @@ void Assembler::take_multi_insert(const Record& record, Oid relation) {
   if (!cursor.done()) throw_malformed("an insert has more rows than it counts");
 }
 
-void Assembler::take_message(const Record& record, Oid database) {
+void Assembler::take_message(const Record& record, const Descriptors& descriptors) {
   Cursor cursor(record.main_data);
   const std::string_view header = cursor.take(24);
   const bool transactional = native_at<uint8_t>(header, 4) != 0;
-  if (native_at<Oid>(header, 0) != database || !transactional) return;
+  if (native_at<Oid>(header, 0) != descriptors.database || !transactional) return;
   const std::string_view prefix = Cursor(cursor.take(native_at<uint64_t>(header, 8))).terminated();
-  set_entry(record, Entry::Kind::Message, 0, prefix, cursor.take(native_at<uint64_t>(header, 16)));
+  const std::string_view content = cursor.take(native_at<uint64_t>(header, 16));
+  // A table's new shape may take in a partition that has been dropped since, and so has no descriptor.
+  if (prefix == descriptors.publication && content.find(R"("shape":)") != std::string_view::npos)
+    pending_of(record).unreadable = true;
+  set_entry(record, Entry::Kind::Message, 0, prefix, content);
   push_entry(record);
 }
 

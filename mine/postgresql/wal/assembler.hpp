@@ -28,7 +28,7 @@ struct Entry {
 
 /// A transaction that has not ended, with its subtransactions, also those that have been rolled back.
 struct Pending {
-  /// A record of a published table lacks what the decoder needs.
+  /// A record of a published table lacks what the decoder needs, or may have been passed over.
   bool unreadable = false;
   EntryStack entries;
   std::vector<Xid> subtransactions;
@@ -59,7 +59,7 @@ class Assembler {
   Pending& pending_of(const Record& record);
   void take_heap(const Record& record, Descriptors::File file);
   void take_multi_insert(const Record& record, Oid relation);
-  void take_message(const Record& record, Oid database);
+  void take_message(const Record& record, const Descriptors& descriptors);
   void set_entry(const Record& record, Entry::Kind kind, Oid relation, std::string_view old_part,
                  std::string_view new_part);
   void push_entry(const Record& record);

@@ -123,6 +123,7 @@ Descriptors read_descriptors(postgresql::Catalog& catalog, const std::string& pu
   if (!head.at("is_plain")) throw Obstacle(fmt::format("the publication {} has been altered", publication));
   Descriptors descriptors{
       .database = head.at("database"),
+      .publication = publication,
       .unseen = {head.at("oldest"), head.at("next"), head.at("running").get<std::vector<Xid>>()},
       .read_at = postgresql::parse_lsn(head.at("read_at").get<std::string>())};
   descriptors.authors[0] = head.at("authors").get<std::multiset<Xid>>();

@@ -17,6 +17,8 @@ struct Descriptors {
   };
 
   Oid database = 0;
+  /// Its name is also the prefix of the pipeline's own logical messages.
+  std::string publication;
   /// Of every table in the publication.
   std::unordered_map<Oid, Layout> layouts;
   std::unordered_map<FileId, File> files;

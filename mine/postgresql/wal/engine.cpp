@@ -35,7 +35,7 @@ Engine::Engine(Capture& capture, postgresql::Catalog& catalog, postgresql::Types
       descriptors_(read_descriptors(catalog, name_, format_)),
       validity_(descriptors_, slot_.catalog_xmin),
       feed_(catalog.url(), format_, slot_.restart),
-      keeper_(catalog, name_),
+      keeper_(catalog, name_, slot_),
       assembler_(capture.settings().data_dir()) {
   resume();
 }
@@ -54,7 +54,7 @@ void Engine::resume() {
   feed_.connect(check_slot(catalog_, name_, capture_.position().log).flushed);
 }
 
-/// Which tables are captured changes only along with the publication, and so only in a stretch.
+/// A table's partitions change only with an announcement of its shape, and so only in a stretch.
 void Engine::review_tables() {
   capture_.refresh(true);
   for (const CapturedTable& entry : capture_.registry().tables) {
@@ -174,9 +174,13 @@ bool Engine::follow_catalogue() {
 }
 
 void Engine::confirm(bool last) {
-  if (last) return keeper_.settle(capture_.durable_log(), true);
-  feed_.keep_alive();
-  keeper_.keep(capture_.durable_log());
+  if (last) {
+    feed_.disconnect();
+    keeper_.settle(capture_.durable_log(), true);
+  } else {
+    feed_.keep_alive();
+    keeper_.keep(capture_.durable_log());
+  }
 }
 
 }  // namespace adit::wal

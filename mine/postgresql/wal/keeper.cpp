@@ -2,11 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "mine/postgresql/wal/format.hpp"
+
 namespace adit::wal {
 namespace {
 
 constexpr Milliseconds move_period{30'000};
 constexpr int64_t move_bytes = int64_t{256} << 20;
+constexpr int64_t least_retry_bytes = int64_t{16} << 20;
 /// Also when there is nothing new, for a server with idle_replication_slot_timeout.
 constexpr Milliseconds idle_move_period{300'000};
 
@@ -25,17 +30,25 @@ void move_slot(const DatabaseUrl& url, const std::string& name, int64_t to, bool
 }  // namespace
 
 void Keeper::pass_restart_point(int64_t end, uint32_t oldest_open) {
-  // The first is where the slot restarts now, and it cannot get past a transaction that stays open.
+  // The first is where the slot restarts now, and it cannot get past a transaction that has written and stays
+  // open. The record does not tell whether that has written, so it is tried each time the log has doubled.
   const std::optional<uint32_t> before = std::exchange(oldest_open_, oldest_open);
-  if (!before || *before == oldest_open) return;
+  if (!before ||
+      (*before == oldest_open && end - restart_ < std::max(2 * (counted_ - restart_), least_retry_bytes)))
+    return;
+  counted_ = end;
   if (first_point_ == 0) first_point_ = end;
   last_point_ = end;
 }
 
 void Keeper::keep(int64_t durable) {
   if (move_.valid() && move_.wait_for(Milliseconds(0)) != std::future_status::ready) return;
-  if (move_.valid()) move_.get();
-  if (confirmed_ == 0) confirmed_ = durable;
+  try {
+    if (move_.valid()) move_.get();
+  } catch (const Error& error) {
+    if (error.cause().find("max_wal_senders") == std::string::npos) throw;
+    throw Obstacle("the slot cannot be advanced without a second WAL sender: " + error.cause());
+  }
   const auto waited = Clock::now() - last_move_;
   if (durable - confirmed_ >= move_bytes || waited >= (durable > confirmed_ ? move_period : idle_move_period))
     begin(durable, true);
@@ -53,7 +66,7 @@ void Keeper::settle(int64_t durable, bool release) {
 }
 
 void Keeper::begin(int64_t durable, bool release) {
-  postgresql::await_free_slot(catalog_, name_, durable);
+  restart_ = postgresql::await_free_slot(catalog_, name_, durable).restart;
   release = release && first_point_ != 0 && first_point_ <= durable;
   if (release) first_point_ = last_point_ > durable ? last_point_ : 0;
   confirmed_ = durable;

@@ -3,6 +3,9 @@
 namespace adit::wal {
 namespace {
 
+/// Otherwise each column would keep room for its largest value.
+constexpr size_t kept_room = size_t{32} << 10;
+
 struct TupleParts {
   size_t count = 0;
   std::string_view bitmap;
@@ -27,6 +30,7 @@ std::span<const pgoutput::Field> TupleReader::read(const Layout& layout, std::st
   const TupleParts parts = parts_of(tuple);
   const size_t width = layout.attributes.size();
   if (parts.count > width) throw_malformed("a row has more columns than its table");
+  if (std::exchange(has_large_room_, false)) rooms_.clear();
   if (rooms_.size() < width) {
     rooms_.resize(width);
     fields_.resize(width);
@@ -54,6 +58,7 @@ std::span<const pgoutput::Field> TupleReader::read(const Layout& layout, std::st
     } else {
       field = {storage.gives_text() ? State::Text : State::Binary,
                decode_value(storage, *content, room.decoded)};
+      has_large_room_ = has_large_room_ || room.expanded.size() + room.decoded.size() > kept_room;
     }
   }
   if (offset != parts.data.size()) throw_malformed("a row is longer than its table's columns");

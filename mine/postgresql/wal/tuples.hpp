@@ -39,6 +39,7 @@ class TupleReader {
 
   std::vector<pgoutput::Field> fields_;
   std::vector<Room> rooms_;
+  bool has_large_room_ = false;
 };
 
 /// Takes in a row of a TOAST relation.
