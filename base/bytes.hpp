@@ -64,7 +64,8 @@ class Cursor {
   bool done() const { return rest_.empty(); }
   std::string_view rest() const { return rest_; }
 
-  std::string_view take(size_t count) {
+  /// In a large unit the compiler runs out of its allowance for inlining before it comes to this.
+  [[gnu::always_inline]] std::string_view take(size_t count) {
     if (count > rest_.size()) throw_malformed("a record ends early");
     const std::string_view taken(rest_.data(), count);
     rest_.remove_prefix(count);
@@ -72,7 +73,7 @@ class Cursor {
   }
 
   template <std::integral T>
-  T get() {
+  [[gnu::always_inline]] T get() {
     return load<T>(take(sizeof(T)).data());
   }
 

@@ -26,9 +26,9 @@ void put_record(std::string& out, Tag tag, const Body& put_body) {
 }
 
 /// Stores `base - value`, with small differences of either sign in few bytes.
-void put_relative(std::string& out, int64_t value, int64_t base) {
+void put_relative(Appender& out, int64_t value, int64_t base) {
   const uint64_t difference = static_cast<uint64_t>(base) - static_cast<uint64_t>(value);
-  put_varint(out, (difference << 1) ^ (0 - (difference >> 63)));
+  out.varint((difference << 1) ^ (0 - (difference >> 63)));
 }
 
 int64_t get_relative(Cursor& cursor, int64_t base) {
@@ -42,13 +42,19 @@ inline void put_cell(Appender& out, const Cell& cell) {
   out.bytes(cell.bytes);
 }
 
-void put_cells(std::string& out, const Change& change) {
+void put_change_body(std::string& out, const Change& change, const Transaction& transaction) {
   constexpr size_t form_and_size = 11;
-  size_t most = 0;
+  constexpr size_t before_cells = 36;
+  size_t most = before_cells;
   for (const std::span<const Cell> row : {change.old_row, change.new_row}) {
     for (const Cell& cell : row) most += form_and_size + cell.bytes.size();
   }
   Appender appender(out, most);
+  appender.varint(static_cast<uint32_t>(change.table));
+  appender.put(static_cast<char>(change.operation));
+  put_relative(appender, change.scn, transaction.commit_scn);
+  put_relative(appender, change.time, transaction.commit_time);
+  appender.varint(std::max(change.old_row.size(), change.new_row.size()));
   for (const Cell& cell : change.old_row) put_cell(appender, cell);
   for (size_t index = 0; index < change.new_row.size(); ++index) {
     if (!change.old_row.empty() && change.new_row[index] == change.old_row[index]) {
@@ -119,14 +125,7 @@ Transaction get_begin(std::string_view body) {
 }
 
 void put_change(std::string& out, const Change& change, const Transaction& transaction) {
-  put_record(out, Tag::Change, [&] {
-    put_varint(out, static_cast<uint32_t>(change.table));
-    out += static_cast<char>(change.operation);
-    put_relative(out, change.scn, transaction.commit_scn);
-    put_relative(out, change.time, transaction.commit_time);
-    put_varint(out, std::max(change.old_row.size(), change.new_row.size()));
-    put_cells(out, change);
-  });
+  put_record(out, Tag::Change, [&] { put_change_body(out, change, transaction); });
 }
 
 Change get_change(std::string_view body, const Transaction& transaction, std::vector<Cell>& cells) {

@@ -137,7 +137,11 @@ void Changes::take_row(const pgoutput::Row& row, int64_t lsn) {
     const bool sent =
         row.old == pgoutput::Row::Old::Whole ||
         (row.old == pgoutput::Row::Old::Key && binding.relation.columns[route.field].in_identity);
-    cells_[index] = sent ? cell(route, row.old_fields[route.field], scratch_[index]) : Cell{Form::NotSent};
+    if (sent) {
+      set_cell(cells_[index], route, row.old_fields[route.field], scratch_[index]);
+    } else {
+      cells_[index] = {Form::NotSent};
+    }
     lacks = lacks || cells_[index].form == Form::NotSent;
   }
   for (size_t index = 0; index < new_width; ++index) {
@@ -145,9 +149,11 @@ void Changes::take_row(const pgoutput::Row& row, int64_t lsn) {
     const Field& field = row.new_fields[route.field];
     // A large value that an update left alone is sent with the old row only.
     Cell& made = cells_[old_width + index];
-    made = field.state == Field::State::Unchanged && old_width > 0
-               ? cells_[index]
-               : cell(route, field, scratch_[old_width + index]);
+    if (field.state == Field::State::Unchanged && old_width > 0) {
+      made = cells_[index];
+    } else {
+      set_cell(made, route, field, scratch_[old_width + index]);
+    }
     lacks = lacks || made.form == Form::NotSent;
   }
   if (lacks && !binding.table->values_can_lack) admit_missing_values(binding);
@@ -173,22 +179,27 @@ void Changes::admit_missing_values(Binding& binding) {
       true);
 }
 
-Cell Changes::cell(const Route& route, const Field& field, std::string& scratch) {
-  if (!route.needed) return {};
-  switch (field.state) {
-    case Field::State::Null: return {};
-    case Field::State::Unchanged: return {Form::NotSent};
-    case Field::State::Binary:
-      if (route.kind != Kind::Native) return binary_cell(route.kind, route.form, field.bytes);
-      needs_text_ = true;
-      throw Error(Fault::Busy, "a column has a type that must be read as text, so the log is opened again",
-                  "start mine again");
-    case Field::State::Text: break;
+inline void Changes::set_cell(Cell& cell, const Route& route, const Field& field, std::string& scratch) {
+  if (!route.needed || field.state == Field::State::Null) {
+    cell = {};
+  } else if (field.state == Field::State::Unchanged) {
+    cell = {Form::NotSent};
+  } else if (field.state == Field::State::Binary) {
+    if (route.kind == Kind::Native) reopen_for_text();
+    cell = binary_cell(route.kind, route.form, field.bytes);
+  } else if (route.form == Form::Text) {
+    cell = {Form::Text, field.bytes};
+  } else {
+    scratch.clear();
+    append_parsed(scratch, route.form, field.bytes);
+    cell = {route.form, scratch};
   }
-  if (route.form == Form::Text) return {Form::Text, field.bytes};
-  scratch.clear();
-  append_parsed(scratch, route.form, field.bytes);
-  return {route.form, scratch};
+}
+
+void Changes::reopen_for_text() {
+  needs_text_ = true;
+  throw Error(Fault::Busy, "a column has a type that must be read as text, so the log is opened again",
+              "start mine again");
 }
 
 }  // namespace adit::postgresql

@@ -53,7 +53,10 @@ class Changes {
   /// Tells the capture who makes the next change, and returns when.
   int64_t attribute(const Table& table, bool audited);
   void admit_missing_values(Binding& binding);
-  Cell cell(const Route& route, const pgoutput::Field& field, std::string& scratch);
+  /// Returning the cell would stall the processor on its copy, for a tenth of mine's time.
+  [[gnu::always_inline]] void set_cell(Cell& cell, const Route& route, const pgoutput::Field& field,
+                                       std::string& scratch);
+  [[noreturn]] void reopen_for_text();
 
   Capture& capture_;
   Catalog& catalog_;

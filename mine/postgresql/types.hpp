@@ -30,7 +30,7 @@ class Types {
 
 /// The cell for a value in PostgreSQL's binary form, which it views. Kind Native has no binary form
 /// that Adit reads, and is taken as text.
-inline Cell binary_cell(Kind kind, Form form, std::string_view bytes) {
+[[gnu::always_inline]] inline Cell binary_cell(Kind kind, Form form, std::string_view bytes) {
   if (kind == Kind::Jsonb) {
     if (!bytes.starts_with('\1')) throw_malformed("a jsonb value has an unknown version");
     bytes.remove_prefix(1);

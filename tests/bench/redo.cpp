@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <fstream>
+#include <utility>
 
 #include "tests/support/synthetic_redo.hpp"
 

@@ -19,14 +19,14 @@ constexpr bool precedes(Xid a, Xid b) {
 
 /// The log has the server's byte order. One that differs from this machine's fails the first checksum.
 template <std::integral T>
-T native(Cursor& cursor) {
+[[gnu::always_inline]] inline T native(Cursor& cursor) {
   T value;
   std::memcpy(&value, cursor.take(sizeof value).data(), sizeof value);
   return value;
 }
 
 template <std::integral T>
-T native_at(std::string_view bytes, size_t offset) {
+[[gnu::always_inline]] inline T native_at(std::string_view bytes, size_t offset) {
   Cursor cursor(bytes);
   cursor.take(offset);
   return native<T>(cursor);

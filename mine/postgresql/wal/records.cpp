@@ -68,14 +68,14 @@ void read_parts(Cursor cursor, Record& record) {
     }
   }
   if (cursor.rest().size() != parts) throw_malformed("a record's parts do not add up to its size");
-  record.block_data = cursor.rest().substr(block_offset, block_size);
-  record.main_data = cursor.rest().substr(parts - main_size);
+  record.block_data = {cursor.rest().data() + block_offset, block_size};
+  record.main_data = {cursor.rest().data() + parts - main_size, main_size};
 }
 
 }  // namespace
 
 std::string_view Framer::take(size_t most) {
-  const std::string_view taken = rest_.substr(0, most);
+  const std::string_view taken(rest_.data(), std::min(most, rest_.size()));
   rest_.remove_prefix(taken.size());
   at_ += std::ssize(taken);
   return taken;
@@ -126,8 +126,9 @@ bool Framer::pass_page_header() {
 }
 
 const Record* Framer::finish(std::string_view bytes) {
-  const uint32_t checksum =
-      ~crc32c(bytes.substr(0, checksum_offset), crc32c(bytes.substr(record_header_size), ~0U));
+  Cursor body(bytes);
+  body.take(record_header_size);
+  const uint32_t checksum = ~crc32c({bytes.data(), checksum_offset}, crc32c(body.rest(), ~0U));
   if (checksum != native_at<uint32_t>(bytes, checksum_offset)) throw_malformed("a record fails its checksum");
   if (previous_ != 0 && native_at<int64_t>(bytes, 8) != previous_)
     throw_malformed("a record does not follow the one before");
@@ -140,7 +141,7 @@ const Record* Framer::finish(std::string_view bytes) {
     throw Obstacle(fmt::format("the log has a record of resource manager {}, which Adit does not know",
                                static_cast<int>(record_.manager)));
   }
-  read_parts(Cursor(bytes.substr(record_header_size)), record_);
+  read_parts(body, record_);
   const bool ends_segment = record_.manager == Manager::Log && record_.info == segment_switch;
   passed_ = record_.end = static_cast<int64_t>(aligned(at_, ends_segment ? format_.segment_size : 8));
   return &record_;

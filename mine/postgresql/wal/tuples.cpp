@@ -3,6 +3,8 @@
 namespace adit::wal {
 namespace {
 
+using pgoutput::Field;
+
 /// Otherwise each column would keep room for its largest value.
 constexpr size_t kept_room = size_t{32} << 10;
 
@@ -24,9 +26,7 @@ TupleParts parts_of(std::string_view tuple) {
 
 }  // namespace
 
-std::span<const pgoutput::Field> TupleReader::read(const Layout& layout, std::string_view tuple,
-                                                   const Toast& toast) {
-  using State = pgoutput::Field::State;
+std::span<const Field> TupleReader::read(const Layout& layout, std::string_view tuple, const Toast& toast) {
   const TupleParts parts = parts_of(tuple);
   const size_t width = layout.attributes.size();
   if (parts.count > width) throw_malformed("a row has more columns than its table");
@@ -40,29 +40,44 @@ std::span<const pgoutput::Field> TupleReader::read(const Layout& layout, std::st
   for (size_t index = 0; index < width; ++index) {
     const Layout::Attribute& attribute = layout.attributes[index];
     const Storage& storage = *attribute.storage;
-    pgoutput::Field& field = fields_[sent];
+    Field& field = fields_[sent];
     sent += attribute.sent ? 1 : 0;
-    field = {};
     if (index >= parts.count) {
-      if (attribute.missing) field = {State::Text, *attribute.missing};
+      field = attribute.missing ? Field{Field::State::Text, *attribute.missing} : Field{};
       continue;
     }
-    if (is_null(parts.bitmap, index)) continue;
-    field = {State::Binary, take_value(storage, parts.data, offset)};
-    if (!attribute.sent || storage.codec == Storage::Codec::Unknown) continue;
-    Room& room = rooms_[index];
-    const std::optional<std::string_view> content =
-        storage.size == variable_size ? toast.content(field.bytes, room.expanded) : field.bytes;
-    if (!content) {
-      field = {State::Unchanged};
-    } else {
-      field = {storage.gives_text() ? State::Text : State::Binary,
-               decode_value(storage, *content, room.decoded)};
-      has_large_room_ = has_large_room_ || room.expanded.size() + room.decoded.size() > kept_room;
+    if (is_null(parts.bitmap, index)) {
+      field = {};
+      continue;
+    }
+    // Most values are of these two kinds, and need no call.
+    const std::string_view stored = take_value(storage, parts.data, offset);
+    if (storage.codec == Storage::Codec::Scalar) {
+      field = {Field::State::Binary, decode_scalar(stored, rooms_[index].scalar)};
+    } else if (storage.codec == Storage::Codec::Verbatim && storage.size == variable_size &&
+               is_short(stored[0])) {
+      field = {Field::State::Binary, {stored.data() + 1, stored.size() - 1}};
+    } else if (attribute.sent) {
+      decode(field, storage, stored, toast, rooms_[index]);
     }
   }
   if (offset != parts.data.size()) throw_malformed("a row is longer than its table's columns");
   return std::span(fields_).first(sent);
+}
+
+void TupleReader::decode(Field& field, const Storage& storage, std::string_view stored, const Toast& toast,
+                         Room& room) {
+  if (storage.size == variable_size && storage.codec != Storage::Codec::Unknown) {
+    const std::optional<std::string_view> content = toast.content(stored, room.expanded);
+    if (!content) {
+      field = {Field::State::Unchanged};
+      return;
+    }
+    stored = {content->data(), content->size()};
+  }
+  field = {storage.gives_text() ? Field::State::Text : Field::State::Binary,
+           decode_value(storage, stored, room.decoded)};
+  has_large_room_ = has_large_room_ || room.expanded.size() + room.decoded.size() > kept_room;
 }
 
 void add_chunk(Toast& toast, std::string_view tuple) {

@@ -33,9 +33,14 @@ class TupleReader {
 
  private:
   struct Room {
+    ScalarRoom scalar{};
     std::string expanded;
     std::string decoded;
   };
+
+  /// `stored` is with its header.
+  void decode(pgoutput::Field& field, const Storage& storage, std::string_view stored, const Toast& toast,
+              Room& room);
 
   std::vector<pgoutput::Field> fields_;
   std::vector<Room> rooms_;

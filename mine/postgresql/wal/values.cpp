@@ -246,11 +246,10 @@ std::string_view decode_value(const Storage& storage, std::string_view stored, s
       if (found == storage.labels.end()) throw_malformed("a value is no label of its enum");
       return found->second;
     }
-    case Codec::Scalar:
-      stored.size() == 8   ? put(room, native<uint64_t>(cursor))
-      : stored.size() == 4 ? put(room, native<uint32_t>(cursor))
-                           : put(room, native<uint16_t>(cursor));
-      break;
+    case Codec::Scalar: {
+      ScalarRoom scalar;
+      return room = decode_scalar(stored, scalar);
+    }
     case Codec::Numeric: append_stored_numeric(room, stored); break;
     case Codec::Jsonb: append_jsonb(room, stored); break;
     case Codec::Interval: append_interval(room, cursor, storage.has_infinity); break;

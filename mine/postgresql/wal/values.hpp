@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -61,6 +62,20 @@ inline std::string_view take_value(const Storage& storage, std::string_view byte
   offset = aligned(offset, storage.alignment) + storage.size;
   if (offset > bytes.size()) throw_malformed("a value is longer than its row");
   return {bytes.data() + offset - storage.size, static_cast<size_t>(storage.size)};
+}
+
+using ScalarRoom = std::array<char, 8>;
+
+/// For Codec::Scalar. The result lies in `room`.
+inline std::string_view decode_scalar(std::string_view stored, ScalarRoom& room) {
+  const auto turn = [&](auto number) {
+    store(room.data(), number);
+    return std::string_view(room.data(), sizeof number);
+  };
+  Cursor cursor(stored);
+  return stored.size() == 8   ? turn(native<uint64_t>(cursor))
+         : stored.size() == 4 ? turn(native<uint32_t>(cursor))
+                              : turn(native<uint16_t>(cursor));
 }
 
 /// `stored` is without a header. The result may lie in `room`.

@@ -56,14 +56,14 @@ std::string_view expand(std::string_view packed, std::string& room) {
 std::string_view take_varlena(std::string_view bytes, size_t& offset, size_t alignment) {
   if (native_at<uint8_t>(bytes, offset) == 0) offset = aligned(offset, alignment);
   const auto first = native_at<uint8_t>(bytes, offset);
-  const bool is_short = (first & 1) != 0;
-  const size_t size = first == 1 ? pointer_size
-                      : is_short ? first >> 1
-                                 : native_at<uint32_t>(bytes, offset) >> 2;
-  if (size > bytes.size() - offset || (!is_short && size < 4))
+  const bool is_long = (first & 1) == 0;
+  const size_t size = is_long      ? native_at<uint32_t>(bytes, offset) >> 2
+                      : first == 1 ? pointer_size
+                                   : first >> 1;
+  if (size > bytes.size() - offset || (is_long && size < 4))
     throw_malformed("a value is longer than its row");
   offset += size;
-  return bytes.substr(offset - size, size);
+  return {bytes.data() + offset - size, size};
 }
 
 std::string_view plain_content(std::string_view varlena) {
@@ -82,8 +82,9 @@ void Toast::clear() {
   if (!values_.empty()) values_.clear();
 }
 
-std::optional<std::string_view> Toast::long_content(std::string_view varlena, std::string& room) const {
-  if (varlena[0] != 1) return (varlena[0] & 3) == 2 ? expand(varlena.substr(4), room) : varlena.substr(4);
+std::optional<std::string_view> Toast::content(std::string_view varlena, std::string& room) const {
+  if (varlena[0] != 1)
+    return (varlena[0] & 3) == 2 ? expand(varlena.substr(4), room) : plain_content(varlena);
   if (varlena[1] != pointer_to_disk) throw_malformed("a row points into the server's memory");
   const auto found = values_.find(native_at<Oid>(varlena, 10));
   if (found == values_.end()) return std::nullopt;

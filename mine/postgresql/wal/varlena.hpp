@@ -13,6 +13,11 @@ namespace adit::wal {
 /// with its header.
 std::string_view take_varlena(std::string_view bytes, size_t& offset, size_t alignment);
 
+/// True for one with a header of one byte, before which there is no padding.
+inline bool is_short(char first) {
+  return (first & 1) != 0 && first != 1;
+}
+
 /// The content of one that is neither compressed nor a pointer.
 std::string_view plain_content(std::string_view varlena);
 
@@ -23,18 +28,13 @@ class Toast {
   void clear();
 
   /// The content, which may lie in `room`. Nothing for a pointer to chunks that were written earlier.
-  std::optional<std::string_view> content(std::string_view varlena, std::string& room) const {
-    if ((varlena[0] & 1) != 0 && varlena[0] != 1) return varlena.substr(1);
-    return long_content(varlena, room);
-  }
+  std::optional<std::string_view> content(std::string_view varlena, std::string& room) const;
 
  private:
   struct Chunks {
     int32_t count = 0;
     std::string bytes;
   };
-
-  std::optional<std::string_view> long_content(std::string_view varlena, std::string& room) const;
 
   std::unordered_map<Oid, Chunks> values_;
 };
