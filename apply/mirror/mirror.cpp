@@ -147,8 +147,9 @@ void Mirror::write_postponed() {
   for (size_t before = 0; changes.size() != before;) {
     before = changes.size();
     std::vector<Held> left;
-    for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
-      if (rows_.write(*change)) left.push_back(*change);
+    std::ranges::reverse(changes);
+    for (const Held& change : changes) {
+      if (rows_.write(change)) left.push_back(change);
     }
     changes = std::move(left);
   }

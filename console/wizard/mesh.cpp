@@ -153,8 +153,8 @@ class MeshStep {
       return text_of(Assignment{key, masked ? masked_value(key, url) : url});
     };
     std::vector<std::string> lines = {
-        "# One node of an Adit mesh, written by SETUP WIZARD. Keep the tables and handlers alike in all its "
-        "files.",
+        "# One node of an Adit mesh, written by SETUP WIZARD.",
+        "# Keep the tables and handlers alike in all its files.",
         "",
         text_of(Assignment{"MESH_NODE", node.name}),
         database("MINE_DATABASE", node.url),

@@ -59,10 +59,10 @@ TEST_CASE("Chinook replays exactly with MySQL at either end") {
   pipeline.capture();
   source.execute(chinook.rows);
   Workload({R"(INSERT INTO artist VALUES ($serial, 'Ensemble "$pick", Köln'), (-$serial, NULL))",
-            "UPDATE track SET UnitPrice = UnitPrice * 1.1, Composer = nullif(Composer, Name) WHERE AlbumId = "
-            "$pick % 347 + 1",
-            "UPDATE customer SET Company = CASE WHEN Company IS NULL THEN '' END WHERE CustomerId % 20 = "
-            "$pick % 20",
+            R"(UPDATE track SET UnitPrice = UnitPrice * 1.1, Composer = nullif(Composer, Name)
+               WHERE AlbumId = $pick % 347 + 1)",
+            R"(UPDATE customer SET Company = CASE WHEN Company IS NULL THEN '' END
+               WHERE CustomerId % 20 = $pick % 20)",
             "UPDATE employee SET HireDate = BirthDate, Fax = Fax || '+' WHERE EmployeeId = $pick % 8 + 1",
             "UPDATE invoiceline SET InvoiceLineId = $serial WHERE InvoiceLineId = $pick % 2240 + 1",
             "DELETE FROM invoice WHERE InvoiceId = $pick % 412 + 1"},

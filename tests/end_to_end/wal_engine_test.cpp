@@ -206,10 +206,10 @@ TEST_CASE(
   const auto workload = [&](int owner) {
     std::vector<std::string> statements = {
         "INSERT INTO t (id, owner, tree) VALUES ($serial, $owner, jsonb_build_array($pick))",
-        "INSERT INTO t (id, owner, body) VALUES ($owner, $owner, repeat(md5('$pick'), $pick % 999)) ON "
-        "CONFLICT (id) DO UPDATE SET body = excluded.body",
-        "UPDATE t SET body = (SELECT string_agg(md5(n::text), '') FROM generate_series(1, $pick % 150) n) "
-        "WHERE owner = $owner AND id % 50 = $pick % 50",
+        R"(INSERT INTO t (id, owner, body) VALUES ($owner, $owner, repeat(md5('$pick'), $pick % 999))
+           ON CONFLICT (id) DO UPDATE SET body = excluded.body)",
+        R"(UPDATE t SET body = (SELECT string_agg(md5(n::text), '') FROM generate_series(1, $pick % 150) n)
+           WHERE owner = $owner AND id % 50 = $pick % 50)",
         "DELETE FROM t WHERE owner = $owner AND id % 9 = $pick % 9",
         "INSERT INTO u VALUES ($pick, interval '$pick seconds')"};
     for (std::string& statement : statements)
