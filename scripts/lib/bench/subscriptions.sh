@@ -62,11 +62,11 @@ FROM (SELECT relname,
 SQL
 }
 
-# A sum over every row of the schema public, which is equal only where the rows are.
+# A sum over every row of the workload's tables, which is equal only where the rows are.
 fingerprint() {
   sql "$1" <<'SQL'
 SELECT format('SELECT count(*), sum(hashtext(t::text)) FROM %I t', tablename)
-FROM pg_tables WHERE schemaname = 'public' ORDER BY tablename
+FROM pg_tables WHERE schemaname = 'public' AND tablename !~ '^adit_' ORDER BY tablename
 \gexec
 SQL
 }
