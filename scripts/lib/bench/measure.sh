@@ -84,7 +84,8 @@ DDC
 # expect_decoded PIPELINE CHANGES: mine's last run took them all from the physical log.
 expect_decoded() {
   adit "$1" LIST STATUS
-  expect_rows "The WAL engine" "$(grep -oP 'Rows decoded from WAL: \K[0-9]+' "$work/adit.log")" "$2"
+  grep --quiet "Rows decoded from WAL: $2;" "$work/adit.log" ||
+    fail "$1 did not decode all $2 changes from WAL: $(cat "$work/adit.log" "$work/$1.adit/log/mine.log")"
 }
 
 stage_rows() {

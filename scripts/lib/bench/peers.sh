@@ -2,6 +2,7 @@
 # Whatever has its throughput measured. Each takes NAME, which is its own in each run, and sees $workload,
 # $source_url and $changes.
 #   PEER_prepare   begins to keep the source's changes, but delivers none
+#   PEER_ready     if it is defined, runs once all peers are prepared
 #   PEER_time      delivers them all, checks that, and prints how many microseconds the delivery took
 # They run in this order, and some use what an earlier one of the same $run has left.
 peers=(trigger plain sync sync_wal recvlogical mine mine_wal apply copy apply_sqlite inserts)
@@ -42,7 +43,11 @@ sync_time() {
 
 sync_wal_prepare() {
   sync_prepare "$1"
-  adit "$1" SET MINE_ENGINE WAL
+}
+
+# It goes past the other pipelines' PREPARE first, which the logical engine would have to read for it.
+sync_wal_ready() {
+  adit "$1" <<<$'SYNC\nSET MINE_ENGINE WAL'
 }
 
 sync_wal_time() {
@@ -72,7 +77,11 @@ mine_time() {
 }
 
 mine_wal_prepare() {
-  sync_wal_prepare "$1"
+  sync_prepare "$1"
+}
+
+mine_wal_ready() {
+  sync_wal_ready "$1"
 }
 
 mine_wal_time() {

@@ -10,16 +10,18 @@ measure_throughput() {
 }
 
 drain_with_every_peer() {
-  local source_url changes run peer end_of_backlog source_fingerprint
+  local source_url changes step run peer end_of_backlog source_fingerprint
   local -A times time
   changes=$("${workload}_changes" "$percent")
   heading "Throughput, $workload: $changes changes"
   source_url=$(database "$source_server" "$workload")
   "${workload}_create" "$source_url"
   publish "$source_url"
-  for run in $(seq "$runs"); do
-    for peer in "${peers[@]}"; do
-      ! declare -F "${peer}_prepare" >/dev/null || "${peer}_prepare" "${peer}_$run"
+  for step in prepare ready; do
+    for run in $(seq "$runs"); do
+      for peer in "${peers[@]}"; do
+        ! declare -F "${peer}_$step" >/dev/null || "${peer}_$step" "${peer}_$run"
+      done
     done
   done
   "${workload}_write" "$source_url" "$percent"
