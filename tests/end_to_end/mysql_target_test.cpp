@@ -61,6 +61,33 @@ TEST_CASE("apply writes exact text into a column that it has filled with numbers
               "-1.2345678901234567e-100|1.5|2020-01-02"});
 }
 
+// MySQL prints a computed double in 22 characters, which is too few for some, and a stored one in full.
+TEST_CASE("doubles that differ in their last digit stay apart in the ETL kit, in a mirror and as text") {
+  Pipeline pipeline({Engine::postgres, careless_server()});
+  pipeline.source().execute("CREATE TABLE t (d float8); CREATE TABLE copy (d float8)");
+  pipeline.capture();
+  pipeline.adit("PREPARE TABLE copy AS MIRROR");
+  const auto on_both = [&](const std::string& statement) {
+    for (const char* table : {"t", "copy"})
+      pipeline.source().execute(replace_all(statement, "$table", table));
+    CHECK(pipeline.try_adit("COMPARE ALL\nETL HISTORY RUN t") == Success{});
+    CHECK(pipeline.target().number("SELECT count(*) FROM public.t_history WHERE to_scn IS NULL") ==
+          pipeline.source().number("SELECT count(*) FROM t"));
+  };
+  on_both(R"(
+    SELECT setseed(0.5);
+    WITH some_values AS MATERIALIZED (
+      SELECT (random() - 0.5) * 10::float8 ^ power AS d
+      FROM (SELECT generate_series(-300, 300, 4) UNION ALL SELECT generate_series(-20, 20)) powers (power))
+    INSERT INTO $table SELECT d FROM some_values UNION ALL SELECT d * 1.0000000000000002 FROM some_values)");
+  on_both("UPDATE $table SET d = d * 1.0000000000000002");
+  on_both("DELETE FROM $table WHERE get_byte(float8send(d), 7) % 2 = 0");
+  on_both("INSERT INTO $table VALUES ('NaN')");
+  const Lines spelt = in_order(pipeline.source().lines("SELECT d::text FROM t"));
+  CHECK(in_order(pipeline.target().lines("SELECT d FROM public.t_history WHERE to_scn IS NULL")) == spelt);
+  CHECK(in_order(pipeline.target().lines("SELECT d FROM public.copy")) == spelt);
+}
+
 TEST_CASE("a kill at any point of a schema change resumes exactly, and shows no part of its commit") {
   Pipeline pipeline({Engine::postgres, careless_server()});
   pipeline.source().execute(

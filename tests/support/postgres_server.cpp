@@ -52,6 +52,8 @@ PostgresServer::PostgresServer(const std::vector<std::string>& settings) : accou
   run_or_throw(command({postgres_program("initdb"), "--no-sync", "--username=postgres", "--encoding=UTF8",
                         "--locale=C", "--wal-segsize=1", data_folder()}));
   std::string lines = configuration;
+  if (std::stoi(read_file(data_folder() / "PG_VERSION")) >= 18)
+    lines += "max_active_replication_origins = 50\n";
   for (const auto& setting : settings) lines += setting + '\n';
   write_file(data_folder() / "postgresql.conf", lines);
   write_file(data_folder() / "pg_hba.conf", access_rules);
