@@ -378,7 +378,6 @@ TEST_CASE("the star schema of the guide stays equal to Pagila") {
   std::string fence;
   std::string block;
   int reports = 0;
-  std::string job;
   for (const std::string& line : split_lines(read_file(source_folder() / "docs/star-schema.md"))) {
     if (!line.starts_with("```")) {
       block += line + "\n";
@@ -388,13 +387,17 @@ TEST_CASE("the star schema of the guide stays equal to Pagila") {
       const std::string script =
           replace_all(replace_all(block, "adit ", ""), "psql -v ON_ERROR_STOP=1 -f", "#");
       for (const std::string& command : split_lines(script)) {
-        if (command.starts_with("# load.sql")) pipeline.target().execute(job);
+        if (command.starts_with("# load.sql")) {
+          run_or_throw({.words = {postgres_program("psql"), "--no-psqlrc", "-v", "ON_ERROR_STOP=1", "-f",
+                                  "load.sql", pipeline.target().url()},
+                        .folder = pipeline.path("")});
+        }
         const size_t redirection = command.find(" > ");
         const std::string out = pipeline.adit(command.substr(0, redirection));
-        if (redirection != std::string::npos) job = replace_all(job, "\\i net.sql", out);
+        if (redirection != std::string::npos) write_file(pipeline.path(command.substr(redirection + 3)), out);
       }
     } else if (block.starts_with("-- load.sql")) {
-      job = block;
+      write_file(pipeline.path("load.sql"), block);
     } else if (block.starts_with("-- In Pagila")) {
       pipeline.source().execute(block);
     } else if (block.starts_with("-- Revenue")) {
