@@ -96,10 +96,14 @@ struct LinkLine {
 };
 
 /// Only its own machine knows why a link is not connected.
-std::string state_of_own(const Settings& settings, const std::string& apply) {
-  if (!running_process(settings, apply)) return settings.is_disabled(apply) ? "disabled" : "stopped";
-  const ProcessState state = ask_process(settings, apply).value_or(ProcessState{});
-  return state.phase == ProcessState::Phase::Paused ? "paused" : "disconnected";
+void explain_own(const Settings& settings, LinkLine& line) {
+  if (!running_process(settings, line.apply)) {
+    line.state = settings.is_disabled(line.apply) ? "disabled" : "stopped";
+    return;
+  }
+  const ProcessState state = ask_process(settings, line.apply).value_or(ProcessState{});
+  if (state.phase == ProcessState::Phase::Paused) line.state = "paused";
+  if (state.trouble) line.detail = state.trouble->what();
 }
 
 void add_links_into(const MeshNode& to, const std::vector<MeshNode>& nodes, const std::string& pipeline,
@@ -110,7 +114,8 @@ void add_links_into(const MeshNode& to, const std::vector<MeshNode>& nodes, cons
     if (link.forgotten) {
       line.state = "forgotten";
     } else if (!link.connected) {
-      line.state = line.apply.empty() ? "disconnected" : state_of_own(settings, line.apply);
+      line.state = "disconnected";
+      if (!line.apply.empty()) explain_own(settings, line);
     } else if (!link.waits_for.empty()) {
       line.state = "waiting";
       line.detail = "It is " + link.waits_for;

@@ -304,6 +304,18 @@ TEST_CASE("COMPARE sees tables and columns that a node has never written, and ea
   CHECK(compared.out == Containing{"public.quiet is equal"});
 }
 
+TEST_CASE("a link says which column its target lacks, and goes on once that is there") {
+  const Mesh mesh(2, std::string(create_note) + "INSERT INTO note VALUES (1, 'a')", mirror_all);
+  mesh.on_each("START ALL");
+  mesh.nodes[0].sql("ALTER TABLE note ADD stars integer; UPDATE note SET stars = 5");
+  wait_until("the link names the column and the cure", [&] {
+    return mesh.nodes[0].adit("LIST LINKS") ==
+           Containing{"has no column stars, which public.note has; add it with the type 'integer'"};
+  });
+  mesh.nodes[1].sql("ALTER TABLE note ADD stars integer");
+  mesh.nodes[1].await_rows("note", {"1|a|5"});
+}
+
 TEST_CASE("a link gives way in a deadlock with a local writer") {
   const Mesh mesh(2, std::string(create_note) + "INSERT INTO note VALUES (1, ''), (2, '')", mirror_all);
   const MeshNode& b = mesh.nodes[1];
