@@ -149,9 +149,10 @@ void require_rights(Catalog& catalog, Publication& publication, const std::strin
   check_publication(catalog, publication, role, name, needs, request);
   for (const Relation& leaf : needs.reads) {
     if (leaf.readable) continue;
+    std::string usage = fmt::format("GRANT USAGE ON SCHEMA {} TO {}", enquote(leaf.name.schema, '"'), role);
+    if (std::ranges::count(request.statements, usage) == 0) request.statements.push_back(std::move(usage));
     request.add(fmt::format("{} may not read {}", role, leaf.name.text()),
-                fmt::format("GRANT USAGE ON SCHEMA {} TO {}", enquote(leaf.name.schema, '"'), role));
-    request.statements.push_back(fmt::format("GRANT SELECT ON {} TO {}", leaf.sql_name(), role));
+                fmt::format("GRANT SELECT ON {} TO {}", leaf.sql_name(), role));
   }
   if (const auto hiding = std::ranges::find_if(needs.reads, &Relation::hides_rows);
       hiding != needs.reads.end()) {
