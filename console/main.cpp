@@ -72,6 +72,11 @@ int run(int count, char** arguments, adit::Style& style) {
     // The shell has taken the quotes off a path.
     if (words.size() == 2 && adit::same_ignoring_case(words[0], "READ") && std::filesystem::exists(words[1]))
       words[1] = adit::typed_value(words[1]);
+    // Or off a value, unless there was a second pair.
+    if (words.size() == 3 && adit::same_ignoring_case(words[0], "SET") && !words[2].starts_with('\'') &&
+        !words[2].starts_with('"') && !words[2].starts_with('=') &&
+        adit::trim(words[2]).find(' ') != std::string::npos)
+      words[2] = adit::typed_value(words[2]);
     for (const std::string& word : words) {
       if (word.starts_with("--"))
         throw CLI::ParseError(word.substr(0, word.find('=')) + " is no option, or follows the command", 2);

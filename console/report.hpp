@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 
 #include "base/error.hpp"
@@ -48,11 +49,14 @@ class Report : log::Listener {
 
  private:
   void hear(bool warning, const std::string& message) override;
+  /// A failure stops no work, and is the command's error at the end, unless the reader has only left early.
+  void flush_with(const std::string& text);
 
   Style style_;
   std::unique_ptr<Json> document_;
   log::Listener* outer_;
   bool streaming_ = false;
+  std::optional<Error> lost_;
 };
 
 Json error_json(const Error& error);

@@ -1,4 +1,5 @@
 #include "tests/end_to_end/items.hpp"
+#include "tests/support/locations.hpp"
 #include "tests/support/postgres_server.hpp"
 
 namespace adit::test {
@@ -36,6 +37,22 @@ TEST_CASE("a bad URL or other bad value is refused") {
   check_refused(pipeline, "SET MINE_DATABASE source.db", {1, {"sqlite:"}});
   check_refused(pipeline, "SET MINE_DATABASE sqlite:", {1, {}});
   check_refused(pipeline, "SET APPLY_DATABASE postgress://127.0.0.1/shop", {1, {"postgresql://"}});
+}
+
+TEST_CASE("output that cannot be written is an error, and an error that cannot be written keeps its status") {
+  Pipeline pipeline(sqlite_to_sqlite);
+  capture_item(pipeline);
+  const auto in_shell = [&](const std::string& rest) {
+    return run({.words = {"/bin/sh", "-c", "\"$0\" " + rest, adit_program()}, .folder = pipeline.path("")});
+  };
+  for (const char* command : {"DDL CREATE PRINT ALL", "--json LIST STATUS", "HELP MARKDOWN"})
+    CHECK(in_shell(std::string(command) + " >/dev/full") == Refusal{1, {"standard output", "free space"}});
+  CHECK(in_shell("PREPAER 2>/dev/full").status == 2);
+
+  CHECK(in_shell("SET CSV_DIR 'my files'") == Success{});
+  CHECK(read_file(pipeline.ddc_file()) == Containing{"SET CSV_DIR 'my files'"});
+  CHECK(in_shell("SET CSV_DIR \"'our files'\"") == Success{});
+  CHECK(read_file(pipeline.ddc_file()) == Containing{"SET CSV_DIR 'our files'"});
 }
 
 TEST_CASE("a source file that is missing or is no database is refused, and not created or overwritten") {
