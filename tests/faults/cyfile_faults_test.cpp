@@ -1,4 +1,5 @@
-// Kills, power losses and full disks under the CYFILE writer. ADIT_TEST_FAULTS is their number.
+// Kills, power losses and full disks under the CYFILE writer. Their number is a tenth of ADIT_TEST_FAULTS,
+// since each check reads all that has been written.
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
@@ -83,7 +84,7 @@ TEST_CASE("what lies before a CYFILE control file's offset is whole and final th
   const char* seed = std::getenv("ADIT_TEST_SEED");
   const Lines places = {"cyfile_written", "cyfile_saved", "cyfile_control_written", "cyfile_file_made"};
   CyfileRig rig(seed != nullptr ? static_cast<unsigned>(std::stoul(seed)) : 1);
-  for (size_t round = 0; round < (count != nullptr ? std::stoul(count) : 20); ++round) {
+  for (size_t round = 0; round < (count != nullptr ? (std::stoul(count) + 9) / 10 : 20); ++round) {
     const size_t kind = round % (places.size() + 1);
     const bool fills = kind == places.size();
     // The control file and its mirror are each written once as the files are opened.
