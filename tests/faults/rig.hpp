@@ -1,7 +1,7 @@
 #pragma once
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <optional>
@@ -99,12 +99,15 @@ class Rig {
 
   void reload() { run_or_throw(on_disk({"RELOAD", "TABLE", "stock"})); }
 
-  // One transaction that takes several blocks of the trail.
+  // One transaction that takes several blocks of the trail. It reads no row, since MySQL would lock that, and
+  // could deadlock with the writer.
   void write_much() {
+    Lines rows;
+    for (int id = -200; id < 0; ++id)
+      rows.push_back(fmt::format("({}, '{}', 0)", id, std::string(2000, 'm')));
     pipeline_.source().execute(
-        fmt::format("BEGIN {}; INSERT INTO stock SELECT -1 - id, '{}', 0 FROM stock; DELETE FROM stock WHERE "
-                    "id < 0; COMMIT",
-                    route_.source.engine == Engine::sqlite ? "IMMEDIATE" : "", std::string(2000, 'm')));
+        fmt::format("BEGIN {}; INSERT INTO stock VALUES {}; DELETE FROM stock WHERE id < 0; COMMIT",
+                    route_.source.engine == Engine::sqlite ? "IMMEDIATE" : "", fmt::join(rows, ", ")));
   }
 
   // Also replaces a writer that has lost its connection. Its serial numbers lie above all earlier ones.
