@@ -81,11 +81,16 @@ void run_apply(const Settings& settings, const std::string& name, const Supervis
                         Ledger::position_in(*target, pipeline, Share::of(settings, name)), seat.role()))
       return;
     const std::unique_ptr<mesh::Link> link = mesh::Link::of(*target, settings, name, pipeline, supervision);
-    log::info(fmt::format("applying to {} after SCN {}", settings.target(name).shown,
-                          Ledger::position_in(*target, pipeline, Share::of(settings, name))));
+    std::string news = fmt::format("applying to {} after SCN {}", settings.target(name).shown,
+                                   Ledger::position_in(*target, pipeline, Share::of(settings, name)));
+    // It is logged only once a lost connection would be retried.
+    const auto begun = [&] {
+      if (!news.empty()) log::info(std::exchange(news, {}));
+      connected();
+    };
     ConflictWait wait(settings, name, *target, supervision);
     while (const std::optional<Halt> halt =
-               apply_until_halt(settings, name, *target, receiver.get(), link.get(), connected)) {
+               apply_until_halt(settings, name, *target, receiver.get(), link.get(), begun)) {
       if (!wait.sit_out(*halt)) return;
     }
   });
