@@ -152,14 +152,13 @@ class MeshStep {
     const auto database = [&](const std::string& key, const std::string& url) {
       return text_of(Assignment{key, masked ? masked_value(key, url) : url});
     };
-    std::vector<std::string> lines = {
-        "# One node of an Adit mesh, written by SETUP WIZARD.",
-        "# Keep the tables and handlers alike in all its files.",
-        "",
-        text_of(Assignment{"MESH_NODE", node.name}),
-        database("MINE_DATABASE", node.url),
-        "",
-        "# An apply for each other node."};
+    std::vector<std::string> lines = {"# One node of an Adit mesh, written by SETUP WIZARD.",
+                                      "# Keep the tables and handlers alike in all its files.",
+                                      "",
+                                      text_of(Assignment{"MESH_NODE", node.name}),
+                                      database("MINE_DATABASE", node.url),
+                                      "",
+                                      "# An apply for each other node."};
     for (const Node& peer : nodes_) {
       if (&peer == &node) continue;
       const std::string apply = "APPLY_" + upper(peer.name);
