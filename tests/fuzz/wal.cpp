@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "tests/fuzz/entry.hpp"
-#include "tests/mine/wal_samples.hpp"
+#include "tests/mine/wal_replay.hpp"
 #include "tests/support/temp_folder.hpp"
 
 namespace adit {

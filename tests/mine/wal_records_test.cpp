@@ -1,5 +1,5 @@
 #include "tests/base/property.hpp"
-#include "tests/mine/wal_samples.hpp"
+#include "tests/mine/wal_writer.hpp"
 
 namespace adit::test::physical {
 namespace {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "tests/base/property.hpp"
+#include "tests/mine/wal_replay.hpp"
 #include "tests/mine/wal_samples.hpp"
 #include "tests/support/temp_folder.hpp"
 

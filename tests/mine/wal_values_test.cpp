@@ -2,7 +2,7 @@
 
 #include "change/decimal.hpp"
 #include "tests/base/property.hpp"
-#include "tests/mine/wal_samples.hpp"
+#include "tests/mine/wal_replay.hpp"
 
 namespace adit::test::physical {
 namespace {
